@@ -1,0 +1,32 @@
+// Command currimae trains, exports and serves classifiers of medical images.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal asks for a clean stop; the second then has its usual effect.
+	context.AfterFunc(ctx, stop)
+	if err := rootCommand().ExecuteContext(ctx); err != nil {
+		fmt.Fprintln(os.Stderr, "currimae:", err)
+		os.Exit(1)
+	}
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "currimae",
+		Short:         "From medical images to a served classifier. Research software, not a medical device.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	return root
+}
