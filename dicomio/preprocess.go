@@ -3,6 +3,8 @@ package dicomio
 import (
 	"errors"
 	"fmt"
+	"image"
+	"math"
 )
 
 // MaxInputSize bounds the sides named by a Preprocess.
@@ -36,4 +38,53 @@ func (p Preprocess) Validate() error {
 		}
 	}
 	return nil
+}
+
+// Preset returns the preprocessing that goes by a name: "imagenet" or "medical-mae".
+func Preset(name string) (Preprocess, bool) {
+	p := Preprocess{Size: 224, Resize: 256}
+	switch name {
+	case "imagenet":
+		p.Mean, p.Std = []float64{0.485, 0.456, 0.406}, []float64{0.229, 0.224, 0.225}
+	case "medical-mae":
+		p.Mean, p.Std = []float64{0.5056, 0.5056, 0.5056}, []float64{0.252, 0.252, 0.252}
+	default:
+		return Preprocess{}, false
+	}
+	return p, true
+}
+
+// geometry returns the size that a display image is resized to, and the part of that which the model sees.
+func (p Preprocess) geometry(display image.Point) (resized image.Point, crop image.Rectangle) {
+	square := image.Pt(p.Size, p.Size)
+	if p.Resize == 0 {
+		return square, image.Rectangle{Max: square}
+	}
+	resized = display.Mul(p.Resize).Div(min(display.X, display.Y))
+	margin := func(side int) int { return int(math.RoundToEven(float64(side-p.Size) / 2)) }
+	return resized, image.Rectangle{Max: square}.Add(image.Pt(margin(resized.X), margin(resized.Y)))
+}
+
+// Input is what a model sees of one frame.
+type Input struct {
+	// Pixels is Size x Size, with no gap between rows and its origin at zero.
+	Pixels *image.Gray
+	// Box is the part of the display image that Pixels shows.
+	Box image.Rectangle
+}
+
+// Floats writes the pixels, divided by 255, to the start of dst.
+func (in Input) Floats(dst []float32) {
+	dst = dst[:len(in.Pixels.Pix)]
+	for i, level := range in.Pixels.Pix {
+		dst[i] = float32(level) / 255
+	}
+}
+
+// displayBox maps a crop of the resized image back to the nearest pixels of the display image.
+func displayBox(crop image.Rectangle, resized, display image.Point) image.Rectangle {
+	back := func(p image.Point) image.Point {
+		return image.Pt((2*p.X*display.X+resized.X)/(2*resized.X), (2*p.Y*display.Y+resized.Y)/(2*resized.Y))
+	}
+	return image.Rectangle{Min: back(crop.Min), Max: back(crop.Max)}
 }

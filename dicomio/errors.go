@@ -1,0 +1,28 @@
+package dicomio
+
+import "github.com/currimae/currimae/dicomio/fault"
+
+// Error is a fault of the file. Find it with errors.As; any other error is a
+// cancelled context, a bad argument or a fault of the machine.
+type Error = fault.Error
+
+// Code names the kind of an Error in snake_case.
+type Code = fault.Code
+
+// The codes of an Error.
+const (
+	// UnknownFormat: the content is not DICOM, PNG, JPEG, TIFF or BMP.
+	UnknownFormat = fault.UnknownFormat
+	// Truncated: the file ends before the image does.
+	Truncated = fault.Truncated
+	// Corrupt: the file is damaged or contradicts itself.
+	Corrupt = fault.Corrupt
+	// NoPixels: a DICOM object that holds no image.
+	NoPixels = fault.NoPixels
+	// Unsupported: a valid file in an encoding that is not read.
+	Unsupported = fault.Unsupported
+	// TooLarge: the file passes a limit on bytes, pixels, frames, nesting or inflation.
+	TooLarge = fault.TooLarge
+	// DecoderFailed: the codec's process died or ran out of time on this file.
+	DecoderFailed = fault.DecoderFailed
+)

@@ -1,0 +1,32 @@
+// Package fault holds the error that every reader of an image file returns.
+package fault
+
+import "fmt"
+
+// Code names a kind of fault in snake_case. Clients rely on these strings.
+type Code string
+
+// The kinds of fault.
+const (
+	UnknownFormat Code = "unknown_format"
+	Truncated     Code = "truncated"
+	Corrupt       Code = "corrupt"
+	NoPixels      Code = "no_pixels"
+	Unsupported   Code = "unsupported"
+	TooLarge      Code = "too_large"
+	DecoderFailed Code = "decoder_failed"
+)
+
+// Error is a fault of the file, as opposed to one of the program or the machine.
+// Its message holds no patient data.
+type Error struct {
+	Code    Code
+	Message string
+}
+
+func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
+
+// New returns an *Error with a formatted message.
+func New(code Code, format string, args ...any) error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
