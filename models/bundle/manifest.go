@@ -1,10 +1,23 @@
 // Package bundle reads and writes the folder of ONNX files and its manifest that the server loads.
 package bundle
 
-import "github.com/currimae/currimae/dicomio"
+import (
+	"slices"
+
+	"github.com/currimae/currimae/dicomio"
+)
 
 // Format is the version of the manifest that this release writes.
 const Format = 1
+
+// ManifestFile is the name of the manifest inside a bundle.
+const ManifestFile = "manifest.json"
+
+// DefaultAlias stands for a bundle's default model wherever a model is named.
+const DefaultAlias = "default"
+
+// DefaultThreshold applies to a class of a multi-label task that has no threshold of its own.
+const DefaultThreshold = 0.5
 
 // Names of the tensors in every ONNX file of a bundle.
 const (
@@ -47,6 +60,8 @@ type Model struct {
 	Validation *Validation `json:"validation,omitempty"`
 	// ExportError is the largest difference from GoMLX's scores that export saw.
 	ExportError float64 `json:"export_error"`
+	// Precisions records how closely each reduced precision follows fp32.
+	Precisions map[Precision]Agreement `json:"precisions,omitempty"`
 }
 
 // Validation holds a model's figures on the validation images. What is undefined is null.
@@ -56,4 +71,47 @@ type Validation struct {
 	WeightedAUPRC *float64 `json:"weighted_auprc"`
 	MacroAUC      *float64 `json:"macro_auc"`
 	MacroAUPRC    *float64 `json:"macro_auprc"`
+}
+
+// Model finds a model by its name, or by DefaultAlias.
+func (m Manifest) Model(name string) (Model, bool) {
+	if name == DefaultAlias {
+		name = m.Default
+	}
+	index := slices.IndexFunc(m.Models, func(model Model) bool { return model.Name == name })
+	if index < 0 {
+		return Model{}, false
+	}
+	return m.Models[index], true
+}
+
+// Positive names the classes that scores, in class order, call present: those that reach their
+// threshold in a multi-label task, and the likeliest in a multiclass task.
+func (m Manifest) Positive(scores []float32) []string {
+	if m.Task == MultiClass {
+		return []string{m.Classes[slices.Index(scores, slices.Max(scores))]}
+	}
+	positive := []string{}
+	for index, class := range m.Classes {
+		if scores[index] >= m.Threshold(class) {
+			positive = append(positive, class)
+		}
+	}
+	return positive
+}
+
+// Threshold is the score from which a class of a multi-label task is positive.
+func (m Manifest) Threshold(class string) float32 {
+	if threshold, ok := m.Thresholds[class]; ok {
+		return threshold
+	}
+	return DefaultThreshold
+}
+
+// Networks names the single networks whose mean is the model's score.
+func (m Model) Networks() []string {
+	if len(m.Members) == 0 {
+		return []string{m.Name}
+	}
+	return m.Members
 }

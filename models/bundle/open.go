@@ -1,0 +1,121 @@
+package bundle
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json/v2"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// Bundle is a folder whose manifest is valid and whose files matched their checksums when it was opened.
+type Bundle struct {
+	Manifest
+	dir     string
+	version string
+}
+
+// Open reads the manifest in dir and checks it and every file that it lists.
+func Open(dir string) (*Bundle, error) {
+	text, err := os.ReadFile(filepath.Join(dir, ManifestFile))
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a bundle: %w", dir, err)
+	}
+	manifest, err := parseManifest(text)
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
+	}
+	opened := &Bundle{Manifest: manifest, dir: dir, version: digest(text)[:8]}
+	var checks errgroup.Group
+	checks.SetLimit(runtime.GOMAXPROCS(0))
+	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
+		checks.Go(func() error { return opened.verify(name) })
+	}
+	if err := checks.Wait(); err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", dir, err)
+	}
+	return opened, nil
+}
+
+// Version is eight hex digits of the manifest's digest, which changes with any file or setting.
+func (b *Bundle) Version() string { return b.version }
+
+// Read returns a file of the bundle. It checks the very bytes that it returns, as the folder may have
+// been replaced since Open.
+func (b *Bundle) Read(name string) ([]byte, error) {
+	if _, listed := b.SHA256[name]; !listed {
+		return nil, fmt.Errorf("bundle %s has no file %s", b.dir, name)
+	}
+	data, err := os.ReadFile(filepath.Join(b.dir, name))
+	if err == nil {
+		err = b.compare(name, digest(data))
+	}
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", b.dir, err)
+	}
+	return data, nil
+}
+
+func (b *Bundle) verify(name string) error {
+	path := filepath.Join(b.dir, name)
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", name)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	if _, err := io.Copy(hash, file); err != nil {
+		return err
+	}
+	return b.compare(name, hex.EncodeToString(hash.Sum(nil)))
+}
+
+func (b *Bundle) compare(name, found string) error {
+	if found != b.SHA256[name] {
+		return fmt.Errorf("%s does not match its SHA-256 checksum: it is damaged or was changed after export", name)
+	}
+	return nil
+}
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// inventory is the part of a manifest that every format shares.
+type inventory struct {
+	Format int               `json:"format"`
+	SHA256 map[string]string `json:"sha256"`
+}
+
+func parseManifest(text []byte) (Manifest, error) {
+	var header inventory
+	if err := json.Unmarshal(text, &header); err != nil {
+		return Manifest{}, err
+	}
+	if header.Format > Format {
+		return Manifest{}, fmt.Errorf("format %d is newer than this release reads (%d): upgrade currimae", header.Format, Format)
+	}
+	if header.Format < 1 {
+		return Manifest{}, fmt.Errorf("the format number must be at least 1, not %d", header.Format)
+	}
+	// A misspelt setting, if ignored, would give plausible wrong scores.
+	var manifest Manifest
+	if err := json.Unmarshal(text, &manifest, json.RejectUnknownMembers(true)); err != nil {
+		return Manifest{}, err
+	}
+	if err := manifest.Validate(); err != nil {
+		return Manifest{}, err
+	}
+	return manifest, manifest.validateFiles()
+}

@@ -1,0 +1,79 @@
+package onnxrt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"strconv"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+// Device is where a session computes.
+type Device string
+
+// The devices.
+const (
+	CPU  Device = "cpu"
+	CUDA Device = "cuda"
+)
+
+// Options says how to run a network. The zero value uses every core of the CPU.
+type Options struct {
+	Device Device
+	// Threads is how many cores one run may use. Zero means all that the container's quota allows.
+	Threads int
+	// GPU is the number of the CUDA device.
+	GPU int
+	// GPUMemory bounds the session's arena on the GPU, in bytes. Zero sets no bound.
+	GPUMemory int64
+}
+
+func (o Options) apply(settings *ort.SessionOptions) error {
+	err := errors.Join(
+		settings.SetIntraOpNumThreads(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
+		// Every session has its own threads: left spinning, they would slow the next session and burn an idle core.
+		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
+		// Failures come back as errors, so the runtime need not print them too.
+		settings.SetLogSeverityLevel(ort.LoggingLevelFatal),
+	)
+	if err != nil {
+		return err
+	}
+	switch o.Device {
+	case CPU, "":
+		return nil
+	case CUDA:
+		if err := o.appendCUDA(settings); err != nil {
+			return fmt.Errorf("CUDA cannot start: %w", err)
+		}
+		return nil
+	}
+	return fmt.Errorf("the device must be %s or %s, not %q", CPU, CUDA, o.Device)
+}
+
+func (o Options) appendCUDA(settings *ort.SessionOptions) error {
+	provider, err := ort.NewCUDAProviderOptions()
+	if err != nil {
+		return err
+	}
+	defer release(provider)
+	values := map[string]string{
+		"device_id": strconv.Itoa(o.GPU),
+		// TF32 keeps 10 bits of each factor, so scores would drift from the CPU's.
+		"use_tf32": "0",
+	}
+	if o.GPUMemory > 0 {
+		values["gpu_mem_limit"] = strconv.FormatInt(o.GPUMemory, 10)
+	}
+	if err := provider.Update(values); err != nil {
+		return err
+	}
+	return settings.AppendExecutionProviderCUDA(provider)
+}
+
+// release frees an object of the binding, which has no finalizers. Only freeing one twice can fail.
+func release(object interface{ Destroy() error }) {
+	_ = object.Destroy()
+}
