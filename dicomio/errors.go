@@ -21,6 +21,12 @@ const (
 	NoPixels = fault.NoPixels
 	// Unsupported: a valid file in an encoding that is not read.
 	Unsupported = fault.Unsupported
+	// CorruptPixels: the compressed image is damaged or incomplete.
+	CorruptPixels = fault.CorruptPixels
+	// SizeMismatch: the pixel data is not of the size that the header gives.
+	SizeMismatch = fault.SizeMismatch
+	// UnsupportedSyntax: a DICOM transfer syntax that is not read.
+	UnsupportedSyntax = fault.UnsupportedSyntax
 	// TooLarge: the file passes a limit on bytes, pixels, frames, nesting or inflation.
 	TooLarge = fault.TooLarge
 	// DecoderFailed: the codec's process died or ran out of time on this file.

@@ -8,13 +8,16 @@ type Code string
 
 // The kinds of fault.
 const (
-	UnknownFormat Code = "unknown_format"
-	Truncated     Code = "truncated"
-	Corrupt       Code = "corrupt"
-	NoPixels      Code = "no_pixels"
-	Unsupported   Code = "unsupported"
-	TooLarge      Code = "too_large"
-	DecoderFailed Code = "decoder_failed"
+	UnknownFormat     Code = "unknown_format"
+	Truncated         Code = "truncated"
+	Corrupt           Code = "corrupt"
+	NoPixels          Code = "no_pixel_data"
+	Unsupported       Code = "unsupported"
+	CorruptPixels     Code = "corrupt_pixel_data"
+	SizeMismatch      Code = "size_mismatch"
+	UnsupportedSyntax Code = "unsupported_transfer_syntax"
+	TooLarge          Code = "too_large"
+	DecoderFailed     Code = "decoder_failed"
 )
 
 // Error is a fault of the file, as opposed to one of the program or the machine.
