@@ -3,52 +3,85 @@ package resample
 
 import (
 	"image"
-	"math"
+	"sync"
 )
 
-const precision = 22
+// lanes is the number of pixels that the inner loops take at once.
+const lanes = 32
 
-// Resize scales src, or the part of it that a SubImage names, to size.
+// Source is an image that is produced row by row, so that only the part in use need ever exist.
+type Source struct {
+	// Size is that of the full image, even where Row yields a reduced one.
+	Size image.Point
+	// Reduction says how a codec shrank the image that Row yields.
+	Reduction Reduction
+	// Row fills dst with the pixels of row y from column x on.
+	Row func(dst []byte, x, y int)
+}
+
+// Resize scales src, or the part of it that a SubImage names, to size. Neither may be empty.
 func Resize(src *image.Gray, size image.Point) *image.Gray {
-	w, h := src.Rect.Dx(), src.Rect.Dy()
-	wide := make([]byte, size.X*h)
-	pass(wide, 1, size.X, src.Pix, 1, src.Stride, w, size.X, h)
-	dst := image.NewGray(image.Rectangle{Max: size})
-	pass(dst.Pix, size.X, 1, wide, size.X, 1, h, size.Y, size.X)
+	return Crop(sourceOf(src), size, image.Rectangle{Max: size})
+}
+
+// Crop returns the part crop of src scaled to size, with its origin at zero, and computes nothing else.
+func Crop(src Source, size image.Point, crop image.Rectangle) *image.Gray {
+	// Pillow changes the order of its passes for a very tall image, and each pass rounds.
+	if src.Size.Y > 100*src.Size.X && size.Y < src.Size.Y {
+		shorter := twoPasses(src, image.Pt(src.Size.X, size.Y), image.Rect(0, crop.Min.Y, src.Size.X, crop.Max.Y))
+		return twoPasses(sourceOf(shorter), image.Pt(size.X, crop.Dy()), image.Rect(crop.Min.X, 0, crop.Max.X, crop.Dy()))
+	}
+	return twoPasses(src, size, crop)
+}
+
+func sourceOf(img *image.Gray) Source {
+	return Source{Size: img.Rect.Size(), Row: func(dst []byte, x, y int) { copy(dst, img.Pix[y*img.Stride+x:]) }}
+}
+
+// scratch is the working memory of one resize.
+type scratch struct {
+	across, down                        filter
+	strip, columns, narrow, rows, final []byte
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+
+// twoPasses filters along rows and then along columns. The first pass turns each strip of
+// rows on its side, so that both are sums of whole lines, which suit vector instructions.
+func twoPasses(src Source, size image.Point, crop image.Rectangle) *image.Gray {
+	s := scratchPool.Get().(*scratch)
+	defer scratchPool.Put(s)
+	s.across.design(src.Size.X, size.X, crop.Min.X, crop.Max.X, src.Reduction)
+	s.down.design(src.Size.Y, size.Y, crop.Min.Y, crop.Max.Y, src.Reduction)
+
+	width, height := s.across.end-s.across.start, s.down.end-s.down.start
+	inWidth, outWidth := wholeLanes(width), wholeLanes(crop.Dx())
+	strip, columns := sized(&s.strip, lanes*inWidth), sized(&s.columns, lanes*inWidth)
+	narrow, rows := sized(&s.narrow, lanes*outWidth), sized(&s.rows, wholeLanes(height)*outWidth)
+	for top := 0; top < height; top += lanes {
+		for y := range min(lanes, height-top) {
+			src.Row(strip[y*inWidth:][:width], s.across.start, s.down.start+top+y)
+		}
+		transpose(columns, strip, inWidth, lanes)
+		convolve(narrow, columns, lanes, &s.across)
+		transpose(rows[top*outWidth:], narrow, lanes, outWidth)
+	}
+	final := sized(&s.final, crop.Dy()*outWidth)
+	convolve(final, rows, outWidth, &s.down)
+
+	dst := image.NewGray(image.Rectangle{Max: crop.Size()})
+	for y := range crop.Dy() {
+		copy(dst.Pix[y*dst.Stride:], final[y*outWidth:][:dst.Stride])
+	}
 	return dst
 }
 
-func pass(dst []byte, dstStep, dstLine int, src []byte, srcStep, srcLine, in, out, lines int) {
-	scale := float64(in) / float64(out)
-	stretch := max(scale, 1)
-	for i := range out {
-		centre := (float64(i) + 0.5) * scale
-		first, end := max(int(centre-2*stretch+0.5), 0), min(int(centre+2*stretch+0.5), in)
-		exact, total := make([]float64, end-first), 0.0
-		for k := range exact {
-			exact[k] = keys((float64(first+k) - centre + 0.5) * (1 / stretch))
-			total += exact[k]
-		}
-		weights := make([]int32, len(exact))
-		for k, w := range exact {
-			weights[k] = int32(math.Round(w / total * (1 << precision)))
-		}
-		for line := range lines {
-			sum := int32(1 << (precision - 1))
-			for k, w := range weights {
-				sum += w * int32(src[line*srcLine+(first+k)*srcStep])
-			}
-			dst[line*dstLine+i*dstStep] = byte(min(max(sum>>precision, 0), 255))
-		}
-	}
-}
+func wholeLanes(n int) int { return (n + lanes - 1) / lanes * lanes }
 
-func keys(x float64) float64 {
-	switch x = math.Abs(x); {
-	case x < 1:
-		return (1.5*x-2.5)*x*x + 1
-	case x < 2:
-		return (((x-5)*x+8)*x - 4) * -0.5
+// sized returns n bytes of buffer, with any content, and enlarges it if need be.
+func sized(buffer *[]byte, n int) []byte {
+	if len(*buffer) < n {
+		*buffer = make([]byte, n)
 	}
-	return 0
+	return (*buffer)[:n]
 }
