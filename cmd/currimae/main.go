@@ -28,5 +28,6 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand())
 	return root
 }

@@ -1,0 +1,10 @@
+version: "2"
+run:
+  build-tags: [onnx]
+linters:
+  default: standard
+  enable: [errorlint, gocritic, misspell, revive, unconvert, unparam]
+  exclusions:
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]

@@ -1,0 +1,39 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/currimae/currimae/training/pipeline"
+)
+
+func exportCommand() *cobra.Command {
+	var options pipeline.ExportOptions
+	command := &cobra.Command{
+		Use:   "export (--run RUN | --weights NAME=FILE...) --out BUNDLE",
+		Short: "Write a bundle of ONNX files from a run, or from safetensors files with timm's names",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			options.Streams = streams(cmd)
+			return pipeline.Export(cmd.Context(), options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Run, "run", "", "`folder` of a finished run")
+	flags.StringArrayVar(&options.Weights, "weights", nil, "a network trained elsewhere, as `NAME=FILE` (repeats)")
+	flags.StringVar(&options.Arch, "arch", "", "architecture of the weights: vit-t16, vit-s16, vit-b16, vit-l16 or a YAML file")
+	flags.StringVar(&options.Preprocess, "preprocess", "", "how their images were prepared: imagenet, medical-mae or a YAML file")
+	flags.StringVar(&options.Task, "task", "", "their task: multilabel or multiclass")
+	flags.StringSliceVar(&options.Classes, "classes", nil, "their class `names`, in the order of the head's outputs")
+	flags.StringArrayVar(&options.Ensembles, "ensemble", nil, "an ensemble and its members, as `NAME=A,B` (repeats)")
+	flags.StringVar(&options.Data, "data", "", "`path` of labelled images, whose validation split picks GE2 and GE3")
+	flags.StringVar(&options.Calibrate, "calibrate", "", "`folder` of real images to check the exported files on")
+	flags.StringVar(&options.Default, "default", "", "`name` of the default model (ge2, else the first)")
+	flags.StringVar(&options.Out, "out", "", "`folder` of the bundle")
+	command.MarkFlagsOneRequired("out")
+	command.MarkFlagsOneRequired("run", "weights")
+	command.MarkFlagsMutuallyExclusive("run", "weights")
+	command.MarkFlagsRequiredTogether("weights", "arch", "preprocess", "task", "classes")
+	command.MarkFlagsMutuallyExclusive("calibrate", "data")
+	command.MarkFlagsMutuallyExclusive("calibrate", "run")
+	return command
+}

@@ -1,0 +1,88 @@
+// Package export writes classifiers and their ensembles as a bundle of ONNX files, each checked against GoMLX.
+package export
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"log/slog"
+
+	"github.com/currimae/currimae/export/onnxgraph"
+	"github.com/currimae/currimae/models/bundle"
+)
+
+// Write puts the whole bundle at request.Out, or leaves that place as it was.
+func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
+	if err := request.validate(); err != nil {
+		return bundle.Manifest{}, err
+	}
+	writer, err := bundle.Create(request.Out)
+	if err != nil {
+		return bundle.Manifest{}, err
+	}
+	defer writer.Discard()
+
+	e := exporter{
+		Request: request, writer: writer, checked: Spread(request.Images, checkedImages),
+		files: map[string][]byte{}, reference: map[string][]float32{}, scores: map[string][]float32{},
+	}
+	for _, network := range request.Networks {
+		if err := e.convert(ctx, network); err != nil {
+			return bundle.Manifest{}, fmt.Errorf("exporting %s: %w", network.Name, err)
+		}
+	}
+	manifest := request.manifest(e.scores)
+	for i := range manifest.Models {
+		if err := e.add(ctx, &manifest.Models[i]); err != nil {
+			return bundle.Manifest{}, fmt.Errorf("exporting %s: %w", manifest.Models[i].Name, err)
+		}
+	}
+	return manifest, writer.Commit(manifest)
+}
+
+// exporter holds what is known of each network, by its name.
+type exporter struct {
+	Request
+	writer  *bundle.Writer
+	checked []*image.Gray
+	files   map[string][]byte
+	// reference is GoMLX's scores on the checked images, and scores is the ONNX file's on all.
+	reference, scores map[string][]float32
+}
+
+func (e exporter) convert(ctx context.Context, network Network) (err error) {
+	slog.Info("converting to ONNX", "model", network.Name)
+	name, classifier := network.Name, e.classifier(network)
+	if e.reference[name], err = referenceScores(ctx, classifier, network.Weights, e.checked); err != nil {
+		return err
+	}
+	if e.files[name], err = toONNX(classifier, network.Weights); err != nil {
+		return err
+	}
+	if e.Labels != nil {
+		e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, "validating "+name, e.Progress)
+	}
+	return err
+}
+
+// add checks a model's file, stages it, and fills in the model's figures.
+func (e exporter) add(ctx context.Context, model *bundle.Model) (err error) {
+	file := e.files[model.Name]
+	if len(model.Members) > 0 {
+		var members [][]byte
+		for _, name := range model.Members {
+			members = append(members, e.files[name])
+		}
+		if file, err = onnxgraph.Average(members); err != nil {
+			return err
+		}
+	}
+	if model.ExportError, err = check(ctx, file, e.checked, meanOf(e.reference, model.Networks())); err != nil {
+		return err
+	}
+	if e.Labels != nil {
+		model.Validation = validation(meanOf(e.scores, model.Networks()), e.Labels)
+	}
+	_, err = e.writer.Add(bundle.FileName(model.Name, bundle.FP32), file)
+	return err
+}

@@ -1,0 +1,114 @@
+package export
+
+import (
+	"cmp"
+	"fmt"
+	"image"
+	"io"
+	"slices"
+
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/metrics"
+)
+
+// Soup is the name of the network that was fine-tuned from the mean of the snapshots. It joins no greedy ensemble.
+const Soup = "soup"
+
+const preferredDefault = "ge2"
+
+// Network is the weights of one classifier, under timm's names.
+type Network struct {
+	Name    string
+	Weights weights.Set
+}
+
+// Request is everything that goes into a bundle.
+type Request struct {
+	Encoder  vit.Encoder
+	Task     bundle.Task
+	Classes  []string
+	Networks []Network
+	// Ensembles are given by their names and members. With Labels, the greedy ones are added to them.
+	Ensembles []bundle.Model
+	// Default is ge2 when empty, or else the first network.
+	Default string
+	// Images are inputs as served, on which the files are checked. Labels, if any, has a row for each.
+	Images   []*image.Gray
+	Labels   [][]bool
+	Out      string
+	Progress io.Writer
+}
+
+func (r Request) classifier(network Network) vit.Classifier {
+	return vit.Classifier{Encoder: r.Encoder, Pooling: vit.PoolingOf(network.Weights), Task: r.Task, Classes: len(r.Classes)}
+}
+
+// validate finds every fault of the request that shows without running a network.
+func (r Request) validate() error {
+	if err := cmp.Or(r.Encoder.Validate(), r.manifest(nil).Validate()); err != nil {
+		return err
+	}
+	for _, network := range r.Networks {
+		if err := network.Weights.Check(r.classifier(network).Specs()); err != nil {
+			return fmt.Errorf("%s does not fit the architecture, preprocessing and %d classes: %w", network.Name, len(r.Classes), err)
+		}
+	}
+	return nil
+}
+
+// manifest lists the networks, then the ensembles. Until the networks' scores on the labelled images are
+// known, the greedy ensembles hold the first candidates.
+func (r Request) manifest(scores map[string][]float32) bundle.Manifest {
+	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Encoder.Input, Default: r.Default}
+	for _, network := range r.Networks {
+		m.Models = append(m.Models, bundle.Model{Name: network.Name})
+	}
+	m.Models = append(m.Models, r.Ensembles...)
+	for _, ensemble := range r.greedy(scores) {
+		if _, given := m.Model(ensemble.Name); !given {
+			m.Models = append(m.Models, ensemble)
+		}
+	}
+	if _, ok := m.Model(preferredDefault); ok {
+		m.Default = cmp.Or(m.Default, preferredDefault)
+	} else if len(m.Models) > 0 {
+		m.Default = cmp.Or(m.Default, m.Models[0].Name)
+	}
+	if r.Task == bundle.MultiLabel {
+		m.Thresholds = map[string]float32{}
+		for _, class := range r.Classes {
+			m.Thresholds[class] = bundle.DefaultThreshold
+		}
+	}
+	return m
+}
+
+// greedy makes GE2 and GE3 of the candidates with the best validation AUPRC and, from four on, one of all.
+func (r Request) greedy(scores map[string][]float32) (ensembles []bundle.Model) {
+	if r.Labels == nil {
+		return nil
+	}
+	candidates := slices.DeleteFunc(slices.Clone(r.Networks), func(n Network) bool { return n.Name == Soup })
+	summaries := make([]metrics.Summary, len(candidates))
+	for i, candidate := range candidates {
+		if scores != nil {
+			summaries[i] = metrics.Rank(scores[candidate.Name], r.Labels)
+		}
+	}
+	for _, kind := range []struct {
+		name string
+		size int
+	}{{"ge2", 2}, {"ge3", 3}, {"all", max(4, len(candidates))}} {
+		if kind.size > len(candidates) {
+			break
+		}
+		ensemble := bundle.Model{Name: kind.name}
+		for _, place := range metrics.Greedy(summaries, kind.size) {
+			ensemble.Members = append(ensemble.Members, candidates[place].Name)
+		}
+		ensembles = append(ensembles, ensemble)
+	}
+	return ensembles
+}

@@ -1,0 +1,41 @@
+package onnxrt
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+
+	ort "github.com/yalue/onnxruntime_go"
+)
+
+// Fold returns a model with its constant parts computed. It applies only the runtime's basic
+// optimisations, which use standard operators and hold for every device.
+func Fold(model []byte) ([]byte, error) {
+	if err := load(); err != nil {
+		return nil, err
+	}
+	dir, err := os.MkdirTemp("", "currimae")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "folded.onnx")
+	settings, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	defer release(settings)
+	err = errors.Join(
+		Options{Threads: 1}.apply(settings),
+		settings.SetGraphOptimizationLevel(ort.GraphOptimizationLevelEnableBasic),
+		settings.SetOptimizedModelFilePath(path))
+	if err != nil {
+		return nil, err
+	}
+	session, err := ort.NewDynamicAdvancedSessionWithONNXData(model, nil, nil, settings)
+	if err != nil {
+		return nil, err
+	}
+	release(session)
+	return os.ReadFile(path)
+}

@@ -1,0 +1,92 @@
+package dataset
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"image"
+	"io"
+	"os"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/training/progress"
+)
+
+// View turns the only frame of a file into the picture that is kept in memory.
+type View func(ctx context.Context, file *dicomio.File) (*image.Gray, error)
+
+// AsServed is the model's input, exactly as the server makes it.
+func AsServed(preprocess dicomio.Preprocess) View {
+	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+		input, err := file.Input(ctx, 0, preprocess)
+		return input.Pixels, err
+	}
+}
+
+// Square is the whole image, resized to a square.
+func Square(side int) View {
+	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+		return file.Resized(ctx, 0, image.Pt(side, side))
+	}
+}
+
+// Shrunk is the whole image in its own aspect, with a shorter side of at most side.
+func Shrunk(side int) View {
+	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+		shorter := min(file.Size().X, file.Size().Y)
+		return file.Resized(ctx, 0, file.Size().Mul(min(side, shorter)).Div(shorter))
+	}
+}
+
+// Decode reads the files on every core, and fails with the name of one that cannot be read.
+func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer) ([]*image.Gray, error) {
+	bar := progress.New(progressTo, "decoding", len(paths))
+	images := make([]*image.Gray, len(paths))
+	err := forEach(ctx, paths, func(ctx context.Context, i int) error {
+		file, err := dicomio.ReadFile(paths[i])
+		if err == nil && file.Frames() != 1 {
+			err = fmt.Errorf("the file has %d frames, and a data set takes one image from each file", file.Frames())
+		}
+		if err == nil {
+			images[i], err = view(ctx, file)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", paths[i], err)
+		}
+		return bar.Add(1)
+	})
+	progress.End(bar)
+	return images, err
+}
+
+// Fingerprint digests the content and order of files, so that it survives a move of the data.
+func Fingerprint(ctx context.Context, paths []string) (string, error) {
+	digests := make([]byte, len(paths)*sha256.Size)
+	err := forEach(ctx, paths, func(_ context.Context, i int) error {
+		file, err := os.Open(paths[i])
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		digest := sha256.New()
+		_, err = io.Copy(digest, io.LimitReader(file, dicomio.MaxFileBytes))
+		copy(digests[i*sha256.Size:], digest.Sum(nil))
+		return err
+	})
+	return fmt.Sprintf("%x", sha256.Sum256(digests)), err
+}
+
+func forEach(parent context.Context, paths []string, work func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(parent)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
+		group.Go(func() error { return work(ctx, i) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return parent.Err()
+}

@@ -1,0 +1,122 @@
+package dataset
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/currimae/currimae/models/bundle"
+)
+
+// maxClasses is far above any real task, and bounds the memory of a column of names.
+const maxClasses = 1000
+
+var (
+	patientHeaders = []string{"patient", "patientid", "subject", "subjectid"}
+	classHeaders   = []string{"class", "label", "diagnosis"}
+
+	// Three zeros after the mark are left out: 1,000 may be a thousand.
+	presentCell = regexp.MustCompile(`(?i)^(1([.,](00?|0000+))?|true|yes)$`)
+	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?|false|no)$`)
+)
+
+func readLabelFile(path string) (Set, error) {
+	t, err := readTable(path)
+	if err != nil {
+		return Set{}, err
+	}
+	set, err := t.labelled()
+	if err != nil {
+		return Set{}, fmt.Errorf("%s: %w", path, err)
+	}
+	set.Source = path
+	return set, nil
+}
+
+// labelled reads every named column but those of the path and the patient as a label.
+func (t table) labelled() (Set, error) {
+	patientColumn := findColumn(t.header, patientHeaders)
+	var columns []int
+	for column, name := range t.header {
+		// pandas writes its row numbers under an empty name, and reads them back as "Unnamed: 0".
+		if column != t.pathColumn && column != patientColumn && name != "" && !strings.HasPrefix(name, "Unnamed: ") {
+			columns = append(columns, column)
+		}
+	}
+	if len(columns) == 0 || len(columns) > maxClasses {
+		return Set{}, fmt.Errorf("the header must name from 1 to %d labels beside the path", maxClasses)
+	}
+	set, err := t.flagColumns(columns)
+	if err != nil && len(columns) == 1 && findColumn(t.header, classHeaders) == columns[0] {
+		set, err = t.classColumn(columns[0])
+	}
+	if err != nil {
+		return Set{}, err
+	}
+	if err := checkClassNames(set.Classes); err != nil {
+		return Set{}, err
+	}
+	firstLine := map[string]int{}
+	for i, path := range t.paths {
+		if line, listed := firstLine[path]; listed {
+			return Set{}, fmt.Errorf("lines %d and %d list the same image", line, t.lines[i])
+		}
+		firstLine[path] = t.lines[i]
+		set.Samples[i].Path, set.Samples[i].Patient = path, patientInName(path)
+		if patientColumn >= 0 {
+			set.Samples[i].Patient = strings.ToLower(t.rows[i][patientColumn])
+		}
+	}
+	return set, nil
+}
+
+func (t table) flagColumns(columns []int) (Set, error) {
+	set := Set{Task: bundle.MultiLabel, Samples: make([]Sample, len(t.rows))}
+	for _, column := range columns {
+		set.Classes = append(set.Classes, t.header[column])
+	}
+	for i, row := range t.rows {
+		for _, column := range columns {
+			present := presentCell.MatchString(row[column])
+			if !present && !absentCell.MatchString(row[column]) {
+				return Set{}, fmt.Errorf("line %d has %q under %q, where a label must be 0 or 1", t.lines[i], row[column], t.header[column])
+			}
+			set.Samples[i].Labels = append(set.Samples[i].Labels, present)
+		}
+	}
+	return set, nil
+}
+
+func (t table) classColumn(column int) (Set, error) {
+	names := map[string]bool{}
+	for i, row := range t.rows {
+		if row[column] == "" || strings.ContainsAny(row[column], "|;") {
+			return Set{}, fmt.Errorf("line %d has %q under %q, where exactly one class must be", t.lines[i], row[column], t.header[column])
+		}
+		names[row[column]] = true
+	}
+	if len(names) < 2 || len(names) > maxClasses {
+		return Set{}, fmt.Errorf("%q must hold from 2 to %d classes, not %d", t.header[column], maxClasses, len(names))
+	}
+	set := Set{Task: bundle.MultiClass, Classes: slices.Sorted(maps.Keys(names))}
+	for _, row := range t.rows {
+		set.Samples = append(set.Samples, Sample{Labels: oneHot(slices.Index(set.Classes, row[column]), len(names))})
+	}
+	return set, nil
+}
+
+func checkClassNames(classes []string) error {
+	for i, class := range classes {
+		if strings.ContainsRune(class, utf8.RuneError) {
+			return errors.New("the class names are not UTF-8; save the file as CSV UTF-8")
+		}
+		if twin := slices.IndexFunc(classes[:i], func(other string) bool { return strings.EqualFold(other, class) }); twin >= 0 {
+			return fmt.Errorf("%q and %q name the same class", classes[twin], class)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,157 @@
+package pipeline
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"log/slog"
+	"strings"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/export"
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/recipe"
+	"github.com/currimae/currimae/training/run"
+)
+
+const (
+	// maxCalibrationImages bounds the time that a large --calibrate folder costs.
+	maxCalibrationImages = 200
+	// outsideValidation is the share of --data that picks ensembles of outside weights, as in the papers.
+	outsideValidation = 0.2
+)
+
+// ExportOptions say what to put in a bundle: the networks of a run, or weights that were trained elsewhere.
+type ExportOptions struct {
+	Run string
+	// Arch, Preprocess, Task and Classes describe Weights, which are NAME=FILE.
+	Arch, Preprocess, Task string
+	Classes, Weights       []string
+	// Ensembles are NAME=A,B.
+	Ensembles []string
+	// Data is labelled images and Calibrate unlabelled ones. A run has its validation images instead.
+	Data, Calibrate string
+	Default, Out    string
+	Streams
+}
+
+// Export writes a bundle and reports its models.
+func Export(ctx context.Context, o ExportOptions) error {
+	request := export.Request{Default: o.Default, Out: o.Out, Progress: o.Progress}
+	for _, ensemble := range o.Ensembles {
+		name, members, found := strings.Cut(ensemble, "=")
+		if !found {
+			return fmt.Errorf("--ensemble %s: write NAME=A,B", ensemble)
+		}
+		request.Ensembles = append(request.Ensembles, bundle.Model{Name: name, Members: trimmed(strings.Split(members, ","))})
+	}
+	describe := o.fromWeights
+	if o.Run != "" {
+		describe = o.fromRun
+	}
+	labelled, err := describe(&request)
+	if err != nil {
+		return err
+	}
+	if labelled != nil {
+		request.Labels = labelled.Labels()
+	}
+	if request.Images, err = o.images(ctx, labelled, request.Encoder.Input); err != nil {
+		return err
+	}
+	manifest, err := export.Write(ctx, request)
+	if err != nil {
+		return err
+	}
+	return report(o.Results, o.Out, manifest)
+}
+
+// fromRun fills request, and returns the run's validation images.
+func (o ExportOptions) fromRun(request *export.Request) (*dataset.Set, error) {
+	dir := run.Dir(o.Run)
+	record, err := dir.Record()
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range networkNames() {
+		set, err := dir.Network(name)
+		if err != nil {
+			return nil, err
+		}
+		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
+	}
+	split, err := dir.Split()
+	if err != nil {
+		return nil, err
+	}
+	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
+	if o.Data != "" {
+		return o.validationSet(request, record.Recipe.Validation)
+	}
+	return &split.Validation, nil
+}
+
+// fromWeights fills request, and returns the validation images of --data, if any.
+func (o ExportOptions) fromWeights(request *export.Request) (labelled *dataset.Set, err error) {
+	request.Task, request.Classes = bundle.Task(o.Task), trimmed(o.Classes)
+	if request.Encoder.Arch, err = recipe.LoadArch(o.Arch); err != nil {
+		return nil, err
+	}
+	if request.Encoder.Input, err = recipe.LoadPreprocess(o.Preprocess); err != nil {
+		return nil, err
+	}
+	for _, network := range o.Weights {
+		name, path, found := strings.Cut(network, "=")
+		if !found {
+			return nil, fmt.Errorf("--weights %s: write NAME=FILE", network)
+		}
+		set, _, err := weights.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
+	}
+	if o.Data != "" {
+		return o.validationSet(request, outsideValidation)
+	}
+	return nil, nil
+}
+
+func (o ExportOptions) validationSet(request *export.Request, share float64) (*dataset.Set, error) {
+	split, err := openSplit(o.Data, recipe.Recipe{Task: request.Task, Validation: share, Preprocess: request.Encoder.Input})
+	if err != nil {
+		return nil, err
+	}
+	set, err := split.Validation.As(request.Task, request.Classes)
+	return &set, err
+}
+
+// images returns the model inputs that export checks on.
+func (o ExportOptions) images(ctx context.Context, labelled *dataset.Set, preprocess dicomio.Preprocess) ([]*image.Gray, error) {
+	switch {
+	case labelled != nil:
+		images, err := dataset.Decode(ctx, labelled.Paths(), dataset.AsServed(preprocess), o.Progress)
+		if err != nil && o.Data == "" && ctx.Err() == nil {
+			err = fmt.Errorf("%w; if the run's data has moved, name it with --data", err)
+		}
+		return images, err
+	case o.Calibrate != "":
+		paths, err := dataset.Images(o.Calibrate)
+		if err != nil {
+			return nil, err
+		}
+		return dataset.Decode(ctx, export.Spread(paths, maxCalibrationImages), dataset.AsServed(preprocess), o.Progress)
+	}
+	slog.Warn("checking on drawn phantoms; --calibrate DIR checks on real images")
+	return phantom.Series(preprocess.Size, 8), nil
+}
+
+func trimmed(names []string) (clean []string) {
+	for _, name := range names {
+		clean = append(clean, strings.TrimSpace(name))
+	}
+	return clean
+}

@@ -1,0 +1,158 @@
+// Package pipeline strings the stages together into what the train, pretrain, finetune and export commands do.
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"reflect"
+
+	"github.com/currimae/currimae/serve/onnxrt"
+	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/pretrain"
+	"github.com/currimae/currimae/training/recipe"
+	"github.com/currimae/currimae/training/run"
+)
+
+// Options say what to train.
+type Options struct {
+	Data      string
+	Unlabeled []string
+	// Recipe is a built-in name or a file, and Set changes single settings of it.
+	Recipe string
+	Set    []string
+	// Seed is nil to keep that of the snapshots, or for 0.
+	Seed *uint64
+	Out  string
+	Streams
+}
+
+// Streams are where results and progress bars go.
+type Streams struct {
+	Results, Progress io.Writer
+}
+
+// Train does every stage that the run has not finished, up to its bundle.
+func Train(ctx context.Context, o Options) error {
+	t, err := planPretraining(ctx, o)
+	if err != nil {
+		return err
+	}
+	// Fine-tuning gets ready first, so that its faults show before the hours of pretraining.
+	return t.do(ctx, t.prepareFinetuning, t.pretrain, t.finetune, t.export)
+}
+
+// Pretrain does the stages up to the four snapshots.
+func Pretrain(ctx context.Context, o Options) error {
+	t, err := planPretraining(ctx, o)
+	if err != nil {
+		return err
+	}
+	return t.do(ctx, t.pretrain)
+}
+
+// Finetune does the stages from the snapshots of the run from up to a bundle.
+// Options that are not given are those of that run.
+func Finetune(ctx context.Context, from string, o Options) error {
+	t, err := planFinetuning(ctx, run.Dir(from), o)
+	if err != nil {
+		return err
+	}
+	return t.do(ctx, t.prepareFinetuning, t.finetune, t.export)
+}
+
+func planPretraining(ctx context.Context, o Options) (*training, error) {
+	r, err := recipe.Load(o.Recipe)
+	if err != nil {
+		return nil, err
+	}
+	if r, err = r.With(o.Set); err != nil {
+		return nil, err
+	}
+	if r.NeedsUnlabeled && len(o.Unlabeled) == 0 {
+		return nil, fmt.Errorf("the recipe %s pretrains on other images than it fine-tunes on: name them with --unlabeled", o.Recipe)
+	}
+	seed := *cmp.Or(o.Seed, new(uint64))
+	t := &training{Streams: o.Streams, dir: run.Dir(o.Out), record: run.Record{Recipe: r, PretrainSeed: seed, FinetuneSeed: seed}}
+	if o.Data != "" {
+		if err := t.openData(ctx, o.Data); err != nil {
+			return nil, err
+		}
+	}
+	if t.unlabeled, err = pretrainingImages(o.Unlabeled, t.split); err != nil {
+		return nil, err
+	}
+	t.record.PretrainData, err = dataset.Fingerprint(ctx, t.unlabeled)
+	return t, err
+}
+
+func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, error) {
+	source, err := from.Record()
+	if err != nil {
+		return nil, err
+	}
+	t := &training{Streams: o.Streams, dir: run.Dir(cmp.Or(o.Out, string(from))), record: source}
+	if source.From == "" && absolute(string(t.dir)) != absolute(string(from)) {
+		t.record.From = absolute(string(from))
+	}
+	for stage := range pretrain.Stages {
+		if !t.snapshots().HasSnapshot(stage) {
+			return nil, fmt.Errorf("%s has no %s yet: run pretrain to the end", t.snapshots(), run.SnapshotName(stage))
+		}
+	}
+	r := source.Recipe
+	if o.Recipe != "" {
+		if r, err = recipe.Load(o.Recipe); err != nil {
+			return nil, err
+		}
+	}
+	if r, err = r.With(o.Set); err != nil {
+		return nil, err
+	}
+	if !reflect.DeepEqual(r.Encoder(), source.Recipe.Encoder()) {
+		return nil, fmt.Errorf("model and preprocess must stay as %s was pretrained", from)
+	}
+	r.Pretrain = source.Recipe.Pretrain
+	t.record.Recipe, t.record.FinetuneSeed = r, *cmp.Or(o.Seed, &source.FinetuneSeed)
+	if o.Data == "" && source.Data == "" {
+		return nil, errors.New("the run has no labelled images: name them with --data")
+	}
+	return t, t.openData(ctx, cmp.Or(o.Data, source.Data))
+}
+
+func (t *training) openData(ctx context.Context, path string) (err error) {
+	if t.split, err = openSplit(path, t.record.Recipe); err != nil {
+		return err
+	}
+	t.record.Data = absolute(path)
+	t.record.FinetuneData, err = fingerprint(ctx, t.split)
+	return err
+}
+
+// do runs steps while it holds the run's folder.
+func (t *training) do(ctx context.Context, steps ...func(context.Context) error) error {
+	// Export needs the runtime, and the end of a run is too late to miss it.
+	if _, err := onnxrt.Version(); err != nil {
+		return err
+	}
+	release, err := t.dir.Begin(t.record, t.split)
+	if err != nil {
+		return err
+	}
+	for i := 0; i < len(steps) && err == nil; i++ {
+		err = steps[i](ctx)
+	}
+	if errors.Is(err, context.Canceled) {
+		err = errors.New("interrupted: the same command goes on from the last finished stage")
+	}
+	return cmp.Or(err, release())
+}
+
+// absolute fails only without a working directory, where the path as given is all there is.
+func absolute(path string) string {
+	whole, _ := filepath.Abs(path)
+	return cmp.Or(whole, path)
+}

@@ -1,0 +1,94 @@
+// Package pretrain is CurriMAE (Yoon and Kang, 2025): a masked autoencoder that sees less of each image from
+// stage to stage, with one cosine cycle of the learning rate and one snapshot for each stage.
+package pretrain
+
+import (
+	"context"
+	"fmt"
+	"image"
+	"io"
+
+	"github.com/gomlx/compute"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/core/tensors"
+
+	"github.com/currimae/currimae/models"
+	"github.com/currimae/currimae/models/mae"
+	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/trainer"
+)
+
+// Job is the pretraining of one encoder.
+type Job struct {
+	Settings
+	Backend compute.Backend
+	Encoder vit.Encoder
+	Seed    uint64
+	// Images are decoded as View says.
+	Images   []*image.Gray
+	Progress io.Writer
+}
+
+// View is the square that crops are taken from: 256 pixels for an input of 224.
+func View(encoder vit.Encoder) dataset.View { return dataset.Square(encoder.Input.Size * 256 / 224) }
+
+// Network is the autoencoder that the settings build around encoder.
+func (s Settings) Network(encoder vit.Encoder) mae.MAE {
+	return mae.MAE{Encoder: encoder, Decoder: s.Decoder}
+}
+
+// Start is the state before the first stage.
+func (j Job) Start() trainer.State {
+	return trainer.State{Weights: weights.Init(j.Network(j.Encoder).Specs(), trainer.Random(j.Seed, "autoencoder"))}
+}
+
+// Stage trains one stage, counted from 0, and returns its last state and loss.
+// Weights and moments run on from the state that the stage before left.
+func (j Job) Stage(ctx context.Context, stage int, from trainer.State) (trainer.State, float64, error) {
+	network := j.Network(j.Encoder)
+	visible := network.Visible(j.Masking[stage])
+	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
+		return network.Loss(p, inputs[0], inputs[1], visible)
+	}
+	t, err := trainer.New(j.Backend, network.Specs(), from, trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss)
+	if err != nil {
+		return trainer.State{}, 0, err
+	}
+	defer t.Close()
+
+	epochs, perEpoch := j.Length(len(j.Images), Stages)
+	lastLoss, err := t.Fit(ctx, trainer.Cycle{
+		Settings: j.Settings.Settings, Seed: j.Seed, Progress: j.Progress,
+		Name:   fmt.Sprintf("stage %d (mask %d%%)", stage+1, j.Masking[stage]),
+		Images: len(j.Images), Passes: j.stageEpochs(epochs)[stage], PerEpoch: perEpoch, DropPartialBatch: true,
+		Inputs: j.inputs,
+	})
+	if err != nil {
+		return trainer.State{}, 0, err
+	}
+	state, err := t.State()
+	return state, lastLoss, err
+}
+
+// rule spares the vectors, which are the biases and norms, from decay.
+func (s Settings) rule(_ string, shape []int) trainer.Rule {
+	if len(shape) == 1 {
+		return trainer.Rule{RateScale: 1}
+	}
+	return trainer.Rule{RateScale: 1, WeightDecay: s.WeightDecay}
+}
+
+// inputs gives each example a view and a fresh order of its patches.
+func (j Job) inputs(examples []trainer.Example) []any {
+	var views []*image.Gray
+	var orders []int32
+	for _, example := range examples {
+		views = append(views, j.Augment.Apply(j.Images[example.Index], j.Encoder.Input, example.RNG))
+		for _, patch := range example.RNG.Perm(j.Encoder.Patches()) {
+			orders = append(orders, int32(patch))
+		}
+	}
+	return []any{models.Batch(views), tensors.FromFlatDataAndDimensions(orders, len(examples), j.Encoder.Patches())}
+}

@@ -1,0 +1,40 @@
+# CurriMAE on chest radiographs, as in Yoon and Kang 2025, PeerJ Computer Science 11:e3019.
+# The paper pretrains on CheXpert and ChestX-ray14, and fine-tunes on PediCXR.
+needs_unlabeled: true
+validation: 0.2
+model: {patch: 16, width: 384, depth: 12, heads: 6}
+preprocess:
+  size: 224
+  resize: 256
+  mean: [0.485, 0.456, 0.406]
+  std: [0.229, 0.224, 0.225]
+pretrain:
+  decoder: {width: 128, depth: 2, heads: 16}
+  masking: [60, 70, 80, 90]
+  schedule: fixed
+  epochs: 800
+  max_images: 0
+  batch: 256
+  micro_batch: 8
+  base_rate: 1.5e-4
+  min_rate: 0
+  warmup: 0
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  augment: {min_area: 0.5, flip: true, operations: 0, magnitude: 0}
+finetune:
+  pooling: token
+  epochs: 75
+  max_images: 0
+  batch: 128
+  micro_batch: 8
+  base_rate: 2.5e-3
+  min_rate: 1.0e-5
+  warmup: 0.06666666666666667 # 5 of the 75 epochs
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  layer_decay: 0.55
+  drop_path: 0.2
+  balance_labels: true
+  keep: best
+  augment: {min_area: 0.08, flip: true, operations: 2, magnitude: 6}

@@ -1,0 +1,39 @@
+# The whole method in minutes on two cores, for sets of some hundreds to some thousands of images.
+needs_unlabeled: false
+validation: 0.2
+model: {patch: 8, width: 128, depth: 4, heads: 4}
+preprocess:
+  size: 64
+  resize: 0
+  mean: [0.449]
+  std: [0.226]
+pretrain:
+  decoder: {width: 64, depth: 1, heads: 2}
+  masking: [60, 70, 80, 90]
+  schedule: fixed
+  epochs: 400
+  max_images: 100000
+  batch: 64
+  micro_batch: 16
+  base_rate: 6.0e-3
+  min_rate: 0
+  warmup: 0.08
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  augment: {min_area: 0.7, flip: true, operations: 0, magnitude: 0}
+finetune:
+  pooling: token
+  epochs: 100
+  max_images: 30000
+  batch: 64
+  micro_batch: 16
+  base_rate: 2.0e-3
+  min_rate: 0
+  warmup: 0.06
+  betas: [0.9, 0.99]
+  weight_decay: 0.05
+  layer_decay: 1
+  drop_path: 0.1
+  balance_labels: false
+  keep: last
+  augment: {min_area: 0.7, flip: true, operations: 0, magnitude: 0}

@@ -1,0 +1,56 @@
+package recipe
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/vit"
+)
+
+var archs = map[string]vit.Arch{
+	"vit-t16": {Patch: 16, Stack: vit.Stack{Width: 192, Depth: 12, Heads: 3}},
+	"vit-s16": {Patch: 16, Stack: vit.Stack{Width: 384, Depth: 12, Heads: 6}},
+	"vit-b16": {Patch: 16, Stack: vit.Stack{Width: 768, Depth: 12, Heads: 12}},
+	"vit-l16": {Patch: 16, Stack: vit.Stack{Width: 1024, Depth: 24, Heads: 16}},
+}
+
+// LoadArch reads a named architecture, or else a YAML file like a recipe's model part.
+func LoadArch(name string) (vit.Arch, error) {
+	arch, ok := archs[name]
+	if ok {
+		return arch, nil
+	}
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return vit.Arch{}, fmt.Errorf("arch must be vit-t16, vit-s16, vit-b16, vit-l16 or a YAML file: %w", err)
+	}
+	if err := decodeStrictly(text, &arch); err != nil {
+		return vit.Arch{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return arch, nil
+}
+
+// LoadPreprocess reads a named way to prepare images, or else a YAML file like a recipe's preprocess part.
+func LoadPreprocess(name string) (dicomio.Preprocess, error) {
+	if preset, ok := dicomio.Preset(name); ok {
+		return preset, nil
+	}
+	text, err := os.ReadFile(name)
+	if err != nil {
+		return dicomio.Preprocess{}, fmt.Errorf("preprocess must be imagenet, medical-mae or a YAML file: %w", err)
+	}
+	// A wrong guess at the crop gives plausible wrong scores, so resize has no default.
+	const unset = -1
+	preprocess := dicomio.Preprocess{Resize: unset}
+	err = decodeStrictly(text, &preprocess)
+	if err == nil && preprocess.Resize == unset {
+		err = errors.New("resize is missing: give the shorter side before the centre crop, or 0 for the whole image")
+	}
+	if err = cmp.Or(err, preprocess.Validate()); err != nil {
+		return dicomio.Preprocess{}, fmt.Errorf("%s: %w", name, err)
+	}
+	return preprocess, nil
+}
