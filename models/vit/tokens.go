@@ -40,7 +40,11 @@ func Prepend(token, tokens *graph.Node) *graph.Node {
 
 // reshape gives each image of x the shape dims. The batch size may be unknown until the graph runs.
 func reshape(x *graph.Node, dims ...int) *graph.Node {
-	return graph.DynamicReshape(x, perImage(x, dims...)...)
+	specs := perImage(x, dims...)
+	if x.Shape().IsDynamic() {
+		specs[0] = graph.NamedInferredDim(x.Shape().AxisName(0)) // saved as a constant shape, not as operators
+	}
+	return graph.DynamicReshape(x, specs...)
 }
 
 func perImage(x *graph.Node, dims ...int) []graph.DimensionSpec {

@@ -71,8 +71,8 @@ func readClassFolders(dir string) (Set, error) {
 	if err != nil {
 		return Set{}, err
 	}
-	if len(folders) < 2 {
-		return Set{}, fmt.Errorf("%s needs a folder for each of at least two classes; to use a label file, name the file itself", dir)
+	if len(folders) == 0 {
+		return Set{}, fmt.Errorf("%s needs a folder for each class; to use a label file, name the file itself", dir)
 	}
 	set := Set{Source: dir, Task: bundle.MultiClass}
 	for class, folder := range folders {

@@ -42,9 +42,13 @@ func (t table) labelled() (Set, error) {
 	patientColumn := findColumn(t.header, patientHeaders)
 	var columns []int
 	for column, name := range t.header {
-		// pandas writes its row numbers under an empty name, and reads them back as "Unnamed: 0".
-		if column != t.pathColumn && column != patientColumn && name != "" && !strings.HasPrefix(name, "Unnamed: ") {
+		switch {
+		case column == t.pathColumn || column == patientColumn:
+		case column == 0 && (name == "" || name == "Unnamed: 0"): // row numbers from pandas or R
+		case name != "":
 			columns = append(columns, column)
+		case slices.ContainsFunc(t.rows, func(row []string) bool { return row[column] != "" }):
+			return Set{}, fmt.Errorf("column %d has no name", column+1)
 		}
 	}
 	if len(columns) == 0 || len(columns) > maxClasses {
@@ -94,7 +98,8 @@ func (t table) flagColumns(columns []int) (Set, error) {
 func (t table) classColumn(column int) (Set, error) {
 	names := map[string]bool{}
 	for i, row := range t.rows {
-		if row[column] == "" || strings.ContainsAny(row[column], "|;") {
+		// A list is several classes, and a negative number stands for an uncertain label.
+		if row[column] == "" || strings.ContainsAny(row[column], "|;") || row[column][0] == '-' {
 			return Set{}, fmt.Errorf("line %d has %q under %q, where exactly one class must be", t.lines[i], row[column], t.header[column])
 		}
 		names[row[column]] = true

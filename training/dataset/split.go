@@ -31,6 +31,9 @@ func OpenSplit(path string, task bundle.Task, share float64) (Split, error) {
 	if err != nil {
 		return Split{}, err
 	}
+	if set.Task == bundle.MultiClass && len(set.Classes) < 2 {
+		return Split{}, fmt.Errorf("%s needs a folder for each of at least two classes; to use a label file, name the file itself", set.Source)
+	}
 	if set, err = set.As(cmp.Or(task, set.Task), set.Classes); err != nil {
 		return Split{}, err
 	}

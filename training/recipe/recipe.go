@@ -10,7 +10,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -95,9 +94,11 @@ func (r Recipe) With(settings []string) (Recipe, error) {
 		if strings.TrimSpace(text) == "" {
 			return Recipe{}, fmt.Errorf("--set %s: write KEY=VALUE", setting)
 		}
-		for _, name := range slices.Backward(strings.Split(key, ".")) {
-			text = fmt.Sprintf("{%q: %s}", strings.TrimSpace(name), text)
+		var nested string
+		for depth, name := range strings.Split(key, ".") {
+			nested += fmt.Sprintf("\n%*s%q: ", depth, "", strings.TrimSpace(name))
 		}
+		text = nested + text
 		if err := decodeStrictly([]byte(text), &r); err != nil {
 			return Recipe{}, fmt.Errorf("--set %s: %w", setting, err)
 		}

@@ -1,0 +1,124 @@
+package export
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/modeltest"
+	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/training/metrics"
+	"github.com/currimae/currimae/training/phantom"
+)
+
+func request(t *testing.T, task bundle.Task, names ...string) Request {
+	r := Request{
+		Encoder: modeltest.Encoder(), Task: task, Classes: []string{"a", "b", "c"}, Images: phantom.Series(12, 30),
+		Out: filepath.Join(t.TempDir(), "bundle"), Progress: io.Discard,
+	}
+	for i, name := range names {
+		network := vit.Classifier{Encoder: r.Encoder, Pooling: []vit.Pooling{vit.TokenPooling, vit.MeanPooling}[i%2], Classes: 3}
+		r.Networks = append(r.Networks, Network{name, modeltest.Weights(network.Specs(), uint64(i))})
+	}
+	return r
+}
+
+func scoresOf(t *testing.T, r Request, name string) []float32 {
+	exported, err := bundle.Open(r.Out)
+	require.NoError(t, err)
+	file, err := exported.Read(name + ".onnx")
+	require.NoError(t, err)
+	scores, err := onnxScores(t.Context(), file, r.Images, "", io.Discard)
+	require.NoError(t, err)
+	return scores
+}
+
+func TestGreedyEnsemblesFollowValidationAndAverageScores(t *testing.T) {
+	for _, task := range []bundle.Task{bundle.MultiLabel, bundle.MultiClass} {
+		r := request(t, task, "m1", "m2", "m3", "m4", Soup)
+		for i := range r.Images {
+			r.Labels = append(r.Labels, []bool{i%4 == 0, i%4 == 1, i%4 > 1})
+		}
+		manifest, err := Write(t.Context(), r)
+		require.NoError(t, err)
+		require.Len(t, manifest.Models, 8)
+		require.Equal(t, "ge2", manifest.Default)
+
+		scores, auprc := map[string][]float32{}, map[string]float64{}
+		for _, network := range r.Networks {
+			scores[network.Name], err = referenceScores(t.Context(), r.classifier(network), network.Weights, r.Images)
+			require.NoError(t, err)
+			auprc[network.Name] = metrics.Rank(scores[network.Name], r.Labels).Weighted.AUPRC
+		}
+		for _, model := range manifest.Models {
+			require.InDeltaSlice(t, meanOf(scores, model.Networks()), scoresOf(t, r, model.Name), 1e-5, model.Name)
+			require.InDelta(t, metrics.Rank(scoresOf(t, r, model.Name), r.Labels).Weighted.AUPRC, *model.Validation.WeightedAUPRC, 1e-9)
+		}
+		for name, size := range map[string]int{"ge2": 2, "ge3": 3, "all": 4} {
+			ensemble, _ := manifest.Model(name)
+			require.Len(t, ensemble.Members, size)
+			require.NotContains(t, ensemble.Members, Soup)
+			for _, member := range ensemble.Members {
+				better := 0
+				for _, rival := range r.Networks[:4] {
+					if auprc[rival.Name] > auprc[member] {
+						better++
+					}
+				}
+				require.Less(t, better, size, "%s in %s", member, name)
+			}
+		}
+	}
+}
+
+func TestWithoutLabelsOnlyNamedEnsemblesAreWritten(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x", "y")
+	r.Ensembles = []bundle.Model{{Name: "both", Members: []string{"y", "x"}}}
+	manifest, err := Write(t.Context(), r)
+	require.NoError(t, err)
+	require.Len(t, manifest.Models, 3)
+	require.Equal(t, "x", manifest.Default)
+	require.Nil(t, manifest.Models[2].Validation)
+}
+
+func TestTheCheckCatchesAnotherNetwork(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x")
+	network := r.Networks[0]
+	reference, err := referenceScores(t.Context(), r.classifier(network), network.Weights, r.Images)
+	require.NoError(t, err)
+	network.Weights["head.bias"].Data[1] += 0.002
+	file, err := toONNX(r.classifier(network), network.Weights)
+	require.NoError(t, err)
+	_, err = check(t.Context(), file, r.Images, reference)
+	require.ErrorContains(t, err, "differ from GoMLX's")
+}
+
+func TestAFailureLeavesTheOldBundleAndNothingElse(t *testing.T) {
+	good := request(t, bundle.MultiLabel, "x", "y")
+	_, err := Write(t.Context(), good)
+	require.NoError(t, err)
+	before := scoresOf(t, good, "y")
+
+	for cause, spoil := range map[string]func(*Request){
+		`"norm.bias" is missing`:    func(r *Request) { delete(r.Networks[0].Weights, "norm.bias") },
+		`"norm.bias" is not used`:   func(r *Request) { r.Networks[1].Weights["norm.bias"] = r.Networks[0].Weights["norm.bias"] },
+		`"head.weight" has shape`:   func(r *Request) { r.Classes = r.Classes[:2] },
+		"nobody":                    func(r *Request) { r.Default = "nobody" },
+		"stranger":                  func(r *Request) { r.Ensembles = []bundle.Model{{Name: "e", Members: []string{"x", "stranger"}}} },
+		"exporting y: its ONNX sco": func(r *Request) { r.Networks[1].Weights["blocks.0.norm1.weight"].Data[0] = 3e38 },
+	} {
+		r := request(t, bundle.MultiLabel, "x", "y")
+		r.Out = good.Out
+		spoil(&r)
+		_, err := Write(t.Context(), r)
+		require.ErrorContains(t, err, cause)
+		require.Equal(t, before, scoresOf(t, good, "y"))
+		beside, err := os.ReadDir(filepath.Dir(good.Out))
+		require.NoError(t, err)
+		require.Len(t, beside, 1)
+	}
+}

@@ -1,0 +1,209 @@
+package dataset
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/oracle"
+	"github.com/currimae/currimae/training/phantom"
+)
+
+func tree(t *testing.T, files map[string]string) string {
+	dir := t.TempDir()
+	for name, content := range files {
+		require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+	}
+	return dir
+}
+
+func TestLabelFilesAsPeopleSaveThem(t *testing.T) {
+	const clean = "path,sick,viral\na/1.png,1,0\na/2.png,0,1\n"
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
+	require.NoError(t, err)
+	for form, text := range map[string]string{
+		"clean":              clean,
+		"Windows":            "\ufeffpath,sick,viral\r\na\\1.png,1,0\r\na\\2.png,0,1",
+		"old Mac":            strings.ReplaceAll(clean, "\n", "\r"),
+		"UTF-16 with tabs":   utf16,
+		"semicolons":         "sep=;\nPath;sick;viral;;\na/1.png;1,0;0,0;;\n;;;;\na/2.png;0;1;;\n",
+		"title":              "File\nExported 2026, by ward\n\n" + clean,
+		"pandas":             ",path,sick,viral\n0,a/1.png,True,False\n1,./a/2.png,0.0,1.0\n",
+		"quotes and spaces":  "sick, \"File Name\", viral\n yes , \"a/1.png\", NO\n\n0,a/2.png,1\n",
+		"two files in a row": "path,sick,viral\na/1.png,1,0\npath,sick,viral\na/2.png,0,1\n",
+	} {
+		dir := tree(t, map[string]string{"labels.csv": text})
+		set, err := read(filepath.Join(dir, "labels.csv"))
+		require.NoError(t, err, form)
+		require.Equal(t, Set{
+			Source: filepath.Join(dir, "labels.csv"), Task: bundle.MultiLabel, Classes: []string{"sick", "viral"},
+			Samples: []Sample{{Path: dir + "/a/1.png", Labels: []bool{true, false}}, {Path: dir + "/a/2.png", Labels: []bool{false, true}}},
+		}, set, form)
+	}
+}
+
+func TestBadLabelFilesNameTheirFault(t *testing.T) {
+	for text, cause := range map[string]string{
+		"":                             "no header with a column named path",
+		"path,a\n":                     "no rows below the header",
+		"path\nx\n":                    "labels beside the path",
+		"path,a\nx,1\n\ny,-1\n":        `line 4 has "-1" under "a"`,
+		"path,a,b\nx,1\n":              `line 2 has "" under "b"`,
+		"path,a\nx,1,0\n":              "line 2 has 3 cells",
+		"path,a\n,1\n":                 "line 2 has no path",
+		"path,a\nx,1\n./x,0\n":         "lines 2 and 3 list the same image",
+		"path,a,A\nx,1,0\n":            `"a" and "A" name the same class`,
+		"path,\xe9\nx,1\n":             "not UTF-8",
+		"path,label\nx,cnv\ny,CNV\n":   "name the same class",
+		"path,label\nx,a|b\ny,a\n":     "exactly one class",
+		"path,label\nx,1\ny,0\nz,-1\n": `line 4 has "-1"`,
+		"path,,a\nx,1,0\ny,0,1\n":      "column 2 has no name",
+	} {
+		_, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
+		require.ErrorContains(t, err, cause, text)
+	}
+}
+
+func TestAColumnOfClassNamesIsMulticlass(t *testing.T) {
+	set, err := read(filepath.Join(tree(t, map[string]string{"l.csv": "image,Patient ID,Label\nx,P1,dme\ny,p1,cnv\n"}), "l.csv"))
+	require.NoError(t, err)
+	require.Equal(t, bundle.MultiClass, set.Task)
+	require.Equal(t, []string{"cnv", "dme"}, set.Classes)
+	require.Equal(t, [][]bool{{false, true}, {true, false}}, set.Labels())
+	require.Equal(t, set.Samples[0].Patient, set.Samples[1].Patient)
+}
+
+func FuzzLabelFile(f *testing.F) {
+	f.Add("title\npath;patient;a;b\n\"x\";1;1,0;no\n")
+	f.Add("file,label\nx,a\ny,b")
+	f.Fuzz(func(t *testing.T, text string) {
+		table, err := parseTable(text, "/")
+		if err != nil {
+			return
+		}
+		set, _ := table.labelled()
+		for _, sample := range set.Samples {
+			require.Len(t, sample.Labels, len(set.Classes))
+		}
+	})
+}
+
+func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
+	files := map[string]string{
+		"Train/b/1.png": "", "Train/b/patient7_1.png": "", "Train/a/deep/2.png": "", "Train/a/Thumbs.db": "", "Train/a/._2.png": "",
+		"valid/b/patient7_2.png": "", "test/broken.csv": "",
+	}
+	dir := tree(t, files)
+	split, err := OpenSplit(dir, "", 0.2)
+	require.NoError(t, err)
+	require.Equal(t, []string{"a", "b"}, split.Train.Classes)
+	require.Equal(t, []string{dir + "/Train/a/deep/2.png", dir + "/Train/b/1.png"}, split.Train.Paths())
+	require.Equal(t, [][]bool{{false, true}}, split.Validation.Labels(), "classes are matched by name")
+	require.Equal(t, 1, split.Overlap)
+
+	files["test/c/9.png"], files["train.csv"] = "", "path,x\nTrain/b/1.png,1\n"
+	dir = tree(t, files)
+	unlabeled, err := Unlabeled(dir)
+	require.NoError(t, err)
+	require.Equal(t, []string{dir + "/Train/b/1.png"}, unlabeled, "the label file wins")
+
+	_, err = OpenSplit(tree(t, map[string]string{"test/a/1.png": "", "val/a/1.png": ""}), "", 0.2)
+	require.ErrorContains(t, err, "none named train")
+	_, err = OpenSplit(tree(t, map[string]string{"images/1.png": ""}), "", 0.2)
+	require.ErrorContains(t, err, "at least two classes")
+}
+
+func TestMulticlassNeedsOneLabelForEachImage(t *testing.T) {
+	_, err := OpenSplit(tree(t, map[string]string{"train.csv": "path,a,b\nx,1,1\n"}), bundle.MultiClass, 0.2)
+	require.ErrorContains(t, err, "needs exactly one")
+}
+
+func TestPatientsInNames(t *testing.T) {
+	for path, patient := range map[string]string{
+		"/d/CNV/CNV-103044-8.jpeg": "103044", "/d/NORMAL/NORMAL-103044-1.jpeg": "103044",
+		"/d/IM-0033-0001-0001.jpeg": "im-0033", "/d/NORMAL2-IM-0033-0001.jpeg": "normal2-im-0033",
+		"/d/person1830_bacteria_4693.jpeg": "person1830", "/d/00000013_005.png": "00000013",
+		"/d/patient00007/study1/view1_frontal.jpg": "patient00007", "/d/scan_12.png": "",
+	} {
+		require.Equal(t, patient, patientInName(path), path)
+	}
+}
+
+func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	set := Set{Classes: []string{"common", "rare"}}
+	for patient := range 400 {
+		for visit := range 1 + rng.IntN(4) {
+			set.Samples = append(set.Samples, Sample{
+				Path: fmt.Sprintf("/here/%d_%d", patient, visit), Patient: fmt.Sprint(patient), Labels: []bool{rng.IntN(2) == 0, patient < 2},
+			})
+		}
+	}
+	patients := func(set Set) (ids []string) {
+		for _, sample := range set.Samples {
+			ids = append(ids, sample.Patient)
+		}
+		return slices.Compact(slices.Sorted(slices.Values(ids)))
+	}
+	split, err := holdOut(set, 0.2)
+	require.NoError(t, err)
+	require.Equal(t, 400, len(patients(split.Train))+len(patients(split.Validation)), "no patient is on both sides")
+	require.InDelta(t, 0.2, float64(len(split.Validation.Samples))/float64(len(set.Samples)), 0.01)
+	for _, side := range []Set{split.Train, split.Validation} {
+		require.True(t, slices.ContainsFunc(side.Samples, func(s Sample) bool { return s.Labels[1] }))
+	}
+
+	slices.Reverse(set.Samples)
+	for i := range set.Samples {
+		set.Samples[i].Path = "/moved" + set.Samples[i].Path
+	}
+	again, err := holdOut(set, 0.2)
+	require.NoError(t, err)
+	require.Equal(t, patients(split.Validation), patients(again.Validation))
+}
+
+func TestRealSetsHaveTheirPublishedPatients(t *testing.T) {
+	for name, want := range map[string]struct {
+		task             bundle.Task
+		images, patients int
+	}{"cxr_pediatric": {bundle.MultiLabel, 2673, 2051}, "oct_kermany": {bundle.MultiClass, 686, 430}} {
+		split, err := OpenSplit(oracle.Shared(t, "data/"+name), "", 0.2)
+		require.NoError(t, err)
+		patients, images := map[string]bool{}, slices.Concat(split.Train.Samples, split.Validation.Samples)
+		for _, sample := range images {
+			patients[sample.group()] = true
+		}
+		require.Equal(t, want.task, split.Train.Task)
+		require.Len(t, images, want.images)
+		require.Len(t, patients, want.patients)
+	}
+}
+
+func TestDecodeNamesABadFileAndFingerprintFollowsContent(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, phantom.WriteSet(dir, 16, 3))
+	paths, err := Images(dir)
+	require.NoError(t, err)
+	images, err := Decode(t.Context(), paths, Shrunk(32), io.Discard)
+	require.NoError(t, err)
+	require.Equal(t, phantom.Series(16, 3)[2].Pix, images[2].Pix)
+	before, err := Fingerprint(t.Context(), paths)
+	require.NoError(t, err)
+
+	require.NoError(t, os.Truncate(paths[1], 60))
+	_, err = Decode(t.Context(), paths, Square(8), io.Discard)
+	require.ErrorContains(t, err, paths[1])
+	after, err := Fingerprint(t.Context(), paths)
+	require.NoError(t, err)
+	require.NotEqual(t, before, after)
+}

@@ -1,0 +1,194 @@
+package pipeline
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/run"
+)
+
+func tinyOptions(t *testing.T) Options {
+	data := t.TempDir()
+	require.NoError(t, phantom.WriteSet(data, 24, 40))
+	return Options{
+		Data: data, Recipe: "small", Out: filepath.Join(t.TempDir(), "run"), Streams: Streams{io.Discard, io.Discard},
+		Set: []string{
+			"model={patch: 4, width: 16, depth: 2, heads: 2}", "preprocess.size=16", "pretrain.decoder={width: 8, depth: 1, heads: 1}",
+			"pretrain.epochs=4", "pretrain.batch=16", "finetune.epochs=2", "finetune.batch=16",
+		},
+	}
+}
+
+func network(t *testing.T, dir, name string) weights.Set {
+	set, err := run.Dir(dir).Network(name)
+	require.NoError(t, err)
+	return set
+}
+
+// watcher sees progress bars, and interrupts the run at the first that holds a word.
+type watcher struct {
+	seen      bytes.Buffer
+	word      string
+	interrupt func()
+}
+
+func (w *watcher) Write(text []byte) (int, error) {
+	if w.word != "" && bytes.Contains(text, []byte(w.word)) {
+		w.interrupt()
+	}
+	return w.seen.Write(text)
+}
+
+func TestAnInterruptedRunRepeatsNoStageAndEndsLikeAnUnbrokenOne(t *testing.T) {
+	unbroken, broken := tinyOptions(t), tinyOptions(t)
+	require.NoError(t, Train(t.Context(), unbroken))
+
+	finished := "no stage yet"
+	for _, stop := range []struct{ at, after string }{{"stage 3", "stage 2"}, {"snapshot-2", "snapshot-1"}} {
+		ctx, cancel := context.WithCancel(t.Context())
+		bars := &watcher{word: stop.at, interrupt: cancel}
+		broken.Progress = bars
+		require.ErrorContains(t, Train(ctx, broken), "interrupted")
+		require.NotContains(t, bars.seen.String(), finished)
+		require.NoDirExists(t, run.Dir(broken.Out).Bundle())
+		finished = stop.after
+		cancel()
+	}
+	broken.Progress = io.Discard
+	require.NoError(t, Train(t.Context(), broken))
+	for _, name := range networkNames() {
+		require.Equal(t, network(t, unbroken.Out, name), network(t, broken.Out, name), name)
+	}
+
+	var bars, table bytes.Buffer
+	broken.Streams = Streams{Results: &table, Progress: &bars}
+	require.NoError(t, Train(t.Context(), broken))
+	require.Empty(t, bars.String(), "a finished run has nothing to do")
+	require.Contains(t, table.String(), "ge3")
+}
+
+func TestStagesApartGiveTheSameRunAndSeedsShareTheSplit(t *testing.T) {
+	whole, apart := tinyOptions(t), tinyOptions(t)
+	require.NoError(t, Train(t.Context(), whole))
+	require.NoError(t, Pretrain(t.Context(), apart))
+	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: apart.Out}), "has not fine-tuned")
+	require.NoError(t, Finetune(t.Context(), apart.Out, Options{Streams: apart.Streams}))
+	require.Equal(t, network(t, whole.Out, "soup"), network(t, apart.Out, "soup"))
+	require.NoError(t, Pretrain(t.Context(), apart))
+	require.NoError(t, Train(t.Context(), apart), "pretraining again must not disown the fine-tuned networks")
+
+	other := Options{Out: filepath.Join(t.TempDir(), "other"), Seed: new(uint64(5)), Streams: whole.Streams}
+	require.NoError(t, Finetune(t.Context(), whole.Out, other))
+	require.NotEqual(t, network(t, whole.Out, "soup"), network(t, other.Out, "soup"))
+	first, err := run.Dir(whole.Out).Split()
+	require.NoError(t, err)
+	second, err := run.Dir(other.Out).Split()
+	require.NoError(t, err)
+	require.Equal(t, first, second)
+	require.Len(t, first.Validation.Samples, 8)
+}
+
+func TestTheSoupStartsFromTheMeanOfTheSnapshots(t *testing.T) {
+	o := tinyOptions(t)
+	o.Set = append(o.Set, "finetune.base_rate=1e-12")
+	require.NoError(t, Train(t.Context(), o))
+	const tensor = "blocks.1.mlp.fc1.weight"
+	mean := make([]float32, 16*64)
+	for stage := range 4 {
+		snapshot, err := run.Dir(o.Out).Snapshot(stage)
+		require.NoError(t, err)
+		require.InDeltaSlice(t, snapshot[tensor].Data, network(t, o.Out, run.SnapshotName(stage))[tensor].Data, 1e-8)
+		for i, value := range snapshot[tensor].Data {
+			mean[i] += value / 4
+		}
+	}
+	require.InDeltaSlice(t, mean, network(t, o.Out, "soup")[tensor].Data, 1e-7)
+	require.NotEqual(t, mean, network(t, o.Out, "snapshot-4")[tensor].Data)
+}
+
+func TestARunRefusesOtherInputs(t *testing.T) {
+	o := tinyOptions(t)
+	require.NoError(t, Train(t.Context(), o))
+	with := func(setting string) Options {
+		changed := o
+		changed.Set = append(slices.Clone(o.Set), setting)
+		return changed
+	}
+	require.ErrorContains(t, Train(t.Context(), with("finetune.epochs=3")), `finetune.epochs was "2" and is now "3"`)
+	require.ErrorContains(t, Train(t.Context(), with("pretrain.schedule=adaptive")), "pretrain.schedule")
+	require.ErrorContains(t, Finetune(t.Context(), o.Out, with("model.heads=1")), "must stay as")
+	require.NoError(t, Train(t.Context(), with("finetune.micro_batch=2")))
+	reseeded := o
+	reseeded.Seed = new(uint64(1))
+	require.ErrorContains(t, Train(t.Context(), reseeded), "seed")
+
+	labels := filepath.Join(o.Data, "train.csv")
+	text, err := os.ReadFile(labels)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(labels, []byte(strings.Replace(string(text), "p0,0,0", "p0,1,0", 1)), 0o644))
+	require.ErrorContains(t, Train(t.Context(), o), "the labelled data")
+
+	o.Out = o.Data
+	require.ErrorContains(t, Train(t.Context(), o), "neither a run nor empty")
+	o.Recipe = "cxr"
+	require.ErrorContains(t, Train(t.Context(), o), "--unlabeled")
+}
+
+func TestOnlyOneProcessTrainsInAFolder(t *testing.T) {
+	o := tinyOptions(t)
+	release, err := run.Dir(o.Out).Begin(run.Record{}, nil)
+	require.NoError(t, err)
+	require.ErrorContains(t, Train(t.Context(), o), "another process")
+	require.NoError(t, release())
+}
+
+func TestValidationImagesStayOutOfPretraining(t *testing.T) {
+	o := tinyOptions(t)
+	o.Unlabeled = []string{filepath.Join(o.Data, "images"), o.Data}
+	planned, err := planPretraining(t.Context(), o)
+	require.NoError(t, err)
+	require.Equal(t, planned.split.Train.Paths(), planned.unlabeled)
+}
+
+func TestOutsideWeightsMatchClassesByName(t *testing.T) {
+	o := tinyOptions(t)
+	require.NoError(t, Train(t.Context(), o))
+	dir := t.TempDir()
+	files := map[string]string{"arch": "{patch: 4, width: 16, depth: 2, heads: 2}", "input": "{size: 16, resize: 0, mean: [0.449], std: [0.226]}"}
+	for name, text := range files {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
+	outside := ExportOptions{
+		Arch: dir + "/arch", Preprocess: dir + "/input", Task: "multilabel", Classes: []string{"large_heart", " opacity"},
+		Data: o.Data, Out: dir + "/bundle", Streams: o.Streams,
+	}
+	for _, name := range networkNames() {
+		set := network(t, o.Out, name)
+		head := set["head.weight"].Data
+		copy(head, slices.Concat(head[16:], head[:16]))
+		slices.Reverse(set["head.bias"].Data)
+		require.NoError(t, weights.Write(filepath.Join(dir, name), set, nil))
+		outside.Weights = append(outside.Weights, name+"="+filepath.Join(dir, name))
+	}
+	require.NoError(t, Export(t.Context(), outside))
+	want, err := bundle.Open(run.Dir(o.Out).Bundle())
+	require.NoError(t, err)
+	got, err := bundle.Open(outside.Out)
+	require.NoError(t, err)
+	require.Len(t, got.Models, 8)
+	for i, model := range got.Models {
+		require.Equal(t, want.Models[i].Members, model.Members)
+		require.InDelta(t, *want.Models[i].Validation.MacroAUC, *model.Validation.MacroAUC, 1e-9)
+	}
+}

@@ -1,0 +1,93 @@
+package recipe
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/modeltest"
+	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/training/augment"
+	"github.com/currimae/currimae/training/trainer"
+)
+
+func load(name string, settings ...string) (Recipe, error) {
+	r, err := Load(name)
+	if err != nil {
+		return r, err
+	}
+	return r.With(settings)
+}
+
+func yamlFile(t *testing.T, text string) string {
+	path := filepath.Join(t.TempDir(), "file.yaml")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o644))
+	return path
+}
+
+func TestThePapersRecipes(t *testing.T) {
+	for name, task := range map[string]bundle.Task{"cxr": "", "oct": bundle.MultiClass} {
+		r, err := load(name)
+		require.NoError(t, err)
+		require.Equal(t, task, r.Task)
+		require.True(t, r.NeedsUnlabeled)
+		require.Equal(t, modeltest.ViTS(), r.Encoder())
+		require.Equal(t, 22_135_296, modeltest.Count(r.Pretrain.Network(r.Encoder()).Specs()))
+		require.Equal(t, [4]int{60, 70, 80, 90}, r.Pretrain.Masking)
+		betas := [2]float64{0.9, 0.99}
+		require.Equal(t, trainer.Settings{Epochs: 800, Batch: 256, MicroBatch: 8, BaseRate: 1.5e-4, Betas: betas, WeightDecay: 0.05}, r.Pretrain.Settings)
+		require.Equal(t, trainer.Settings{
+			Epochs: 75, Batch: 128, MicroBatch: 8, BaseRate: 2.5e-3, MinRate: 1e-5, Warmup: 5.0 / 75, Betas: betas, WeightDecay: 0.05,
+		}, r.Finetune.Settings)
+		require.Equal(t, augment.Policy{MinArea: 0.5, Flip: true}, r.Pretrain.Augment)
+		require.Equal(t, augment.Policy{MinArea: 0.08, Flip: true, Operations: 2, Magnitude: 6}, r.Finetune.Augment)
+		require.Equal(t, []any{vit.TokenPooling, 0.55, 0.2, true, "best"},
+			[]any{r.Finetune.Pooling, r.Finetune.LayerDecay, r.Finetune.DropPath, r.Finetune.BalanceLabels, r.Finetune.Keep})
+	}
+}
+
+func TestAFileAndSettingsChangeOnlyWhatTheyName(t *testing.T) {
+	want, err := load("oct")
+	require.NoError(t, err)
+	want.Pretrain.Schedule, want.Finetune.Epochs, want.Finetune.BaseRate = "adaptive", 2, 1e-3
+	want.Pretrain.Masking, want.Finetune.Augment.Flip = [4]int{50, 60, 70, 75}, false
+	got, err := load(yamlFile(t, "\ufeffbase: oct\r\npretrain:\r\n  schedule: adaptive\r\n"),
+		"finetune.epochs=2", "finetune.base_rate=1e-3", "pretrain.masking=[50,60,70,75]", "finetune.augment.flip=false")
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+}
+
+func TestBadSettingsNameTheirFault(t *testing.T) {
+	for setting, cause := range map[string]string{
+		"finetune.epoch=2":               "field epoch not found",
+		"finetune.epochs":                "KEY=VALUE",
+		"finetune.epochs=many":           "many",
+		"finetune.epochs=0":              "finetune: epochs",
+		"finetune.base_rate=.nan":        "base_rate",
+		"finetune.base_rate=0,001":       "--set finetune.base_rate=0,001",
+		"model.heads=7":                  "multiple of 4 and of the 7 heads",
+		"model.patch=7":                  "do not tile",
+		"pretrain.masking=[60,70,80]":    "--set pretrain.masking",
+		"pretrain.masking=[60,70,80,99]": "masking 99%",
+		"pretrain.masking=[.6,.7,.8,.9]": "masking",
+		"pretrain.schedule=fast":         "fixed or adaptive",
+		"task=binary":                    "multilabel or multiclass",
+	} {
+		_, err := load("small", setting)
+		require.ErrorContains(t, err, cause, setting)
+		require.NotContains(t, err.Error(), "\n")
+	}
+	_, err := load("smal")
+	require.ErrorContains(t, err, "none of small, cxr and oct")
+}
+
+func TestPreprocessFilesLeaveNothingToGuess(t *testing.T) {
+	preprocess, err := LoadPreprocess(yamlFile(t, "{size: 64, resize: 0, mean: [0.5], std: [0.2]}"))
+	require.NoError(t, err)
+	require.Equal(t, 64, preprocess.Size)
+	_, err = LoadPreprocess(yamlFile(t, "{size: 64, mean: [0.5], std: [0.2]}"))
+	require.ErrorContains(t, err, "resize is missing")
+}

@@ -1,0 +1,115 @@
+package trainer
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/gomlx/compute/gobackend"
+	"github.com/gomlx/gomlx/core/graph"
+	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/models"
+	"github.com/currimae/currimae/models/weights"
+)
+
+func TestPretrainingRateIsACosineWithNoFloor(t *testing.T) {
+	s := Settings{Batch: 256, BaseRate: 1.5e-4}
+	require.Equal(t, 1.5e-4, s.Rate(0, 100))
+	require.InEpsilon(t, 0.75e-4, s.Rate(50, 100), 1e-12)
+	require.InEpsilon(t, 3.7008e-8, s.Rate(99, 100), 1e-4)
+	s.Batch = 64
+	require.Equal(t, 1.5e-4/4, s.Rate(0, 100))
+}
+
+func TestFinetuningRateWarmsUpForFiveEpochs(t *testing.T) {
+	s := Settings{Batch: 128, BaseRate: 2.5e-3, MinRate: 1e-5, Warmup: 5.0 / 75}
+	for epoch, rate := range map[float64]float64{0: 0, 2.5: 6.25e-4, 5: 1.25e-3, 40: 6.3e-4, 75: 1e-5} {
+		require.InDelta(t, rate, s.Rate(int(epoch*10), 750), 1e-12, "epoch %v", epoch)
+	}
+	require.Equal(t, 1.25e-3, s.Rate(0, 1), "a single step must learn")
+}
+
+func TestLength(t *testing.T) {
+	for _, c := range []struct{ epochs, maxImages, wantEpochs, wantPerEpoch int }{
+		{800, 0, 800, 1000}, {1, 0, 4, 1000}, {10, 50_000, 10, 1000}, {800, 20_600, 21, 1000}, {800, 600, 4, 150}, {800, 1, 4, 1},
+	} {
+		epochs, perEpoch := Settings{Epochs: c.epochs, MaxImages: c.maxImages}.Length(1000, 4)
+		require.Equal(t, []int{c.wantEpochs, c.wantPerEpoch}, []int{epochs, perEpoch}, "%+v", c)
+	}
+}
+
+// newMeanFinder trains one number towards the mean of its inputs.
+func newMeanFinder(t *testing.T, state State) *Trainer {
+	specs := []weights.Spec{{Name: "w", Shape: []int{1}, Fill: weights.Ones}}
+	if state.Weights == nil {
+		state.Weights = weights.Init(specs, nil)
+	}
+	optimiser := AdamW{Betas: [2]float64{0.9, 0.99}, Rule: func(string, []int) Rule { return Rule{RateScale: 0.5, WeightDecay: 0.1} }}
+	trainer, err := New(gobackend.GetBackend(), specs, state, optimiser, func(p models.Params, inputs []*graph.Node) *graph.Node {
+		return graph.ReduceAllMean(graph.Square(graph.Sub(inputs[0], p("w"))))
+	})
+	require.NoError(t, err)
+	t.Cleanup(trainer.Close)
+	return trainer
+}
+
+func stepped(t *testing.T, trainer *Trainer, parts ...[]float32) State {
+	var batch []MicroBatch
+	for _, part := range parts {
+		batch = append(batch, MicroBatch{Images: len(part), Inputs: []any{part}})
+	}
+	_, err := trainer.Step(t.Context(), batch, 0.2)
+	require.NoError(t, err)
+	state, err := trainer.State()
+	require.NoError(t, err)
+	return state
+}
+
+func TestFirstStepDecaysAndMovesByTheScaledRate(t *testing.T) {
+	state := stepped(t, newMeanFinder(t, State{}), []float32{5})
+	require.InDelta(t, 1*(1-0.1*0.1)+0.1, state.Weights["w"].Data[0], 1e-6)
+}
+
+func TestUnequalMicroBatchesGiveTheWholeBatchsGradient(t *testing.T) {
+	state := stepped(t, newMeanFinder(t, State{}), []float32{2, 3, 4}, []float32{11})
+	require.InDelta(t, 0.1*2*(1-5), state.Moments[firstMoment+"w"].Data[0], 1e-6)
+}
+
+func TestAStateCarriesOnExactly(t *testing.T) {
+	unbroken := newMeanFinder(t, State{})
+	resumed := newMeanFinder(t, stepped(t, unbroken, []float32{5}))
+	require.Equal(t, stepped(t, unbroken, []float32{-2}), stepped(t, resumed, []float32{-2}))
+}
+
+func TestALossThatIsNotFiniteStopsTraining(t *testing.T) {
+	_, err := newMeanFinder(t, State{}).Step(t.Context(), []MicroBatch{{1, []any{[]float32{float32(math.Inf(1))}}}}, 0.1)
+	require.ErrorContains(t, err, "no longer finite")
+}
+
+func TestFitReshufflesAndShowsProgress(t *testing.T) {
+	for dropPartial, perEpoch := range map[bool]int{false: 10, true: 8} {
+		var seen, ended []int
+		var bar bytes.Buffer
+		trainer := newMeanFinder(t, State{})
+		_, err := trainer.Fit(t.Context(), Cycle{
+			Settings: Settings{Batch: 4, MicroBatch: 3, BaseRate: 0.1}, Name: "job", Progress: &bar,
+			Images: 10, Passes: 2, PerEpoch: 10, DropPartialBatch: dropPartial,
+			Inputs: func(examples []Example) []any {
+				for _, example := range examples {
+					seen = append(seen, example.Index)
+				}
+				return []any{make([]float32, len(examples))}
+			},
+			AfterEpoch: func(int) error { ended = append(ended, trainer.steps); return nil },
+		})
+		require.NoError(t, err)
+		steps := (perEpoch + 3) / 4
+		require.Equal(t, []int{steps, 2 * steps}, ended)
+		require.Len(t, seen, 2*perEpoch)
+		require.NotEqual(t, seen[:perEpoch], seen[perEpoch:])
+		require.Len(t, slices.Compact(slices.Sorted(slices.Values(seen[:perEpoch]))), perEpoch)
+		require.Regexp(t, `job epoch 2/2 loss \d.*images/s`, bar.String())
+	}
+}
