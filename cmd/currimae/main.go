@@ -29,5 +29,6 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand())
+	root.AddCommand(serveCommand(), scoreCommand())
 	return root
 }

@@ -20,6 +20,7 @@ type Bundle struct {
 	Manifest
 	dir     string
 	version string
+	sizes   map[string]int64
 }
 
 // Open reads the manifest in dir and checks it and every file that it lists.
@@ -32,10 +33,20 @@ func Open(dir string) (*Bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
 	}
-	opened := &Bundle{Manifest: manifest, dir: dir, version: digest(text)[:8]}
+	opened := &Bundle{Manifest: manifest, dir: dir, version: digest(text)[:8], sizes: map[string]int64{}}
+	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
+		info, err := os.Stat(filepath.Join(dir, name))
+		if err == nil && !info.Mode().IsRegular() {
+			err = fmt.Errorf("%s is not a regular file", name)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("bundle %s: %w", dir, err)
+		}
+		opened.sizes[name] = info.Size()
+	}
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))
-	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
+	for name := range manifest.SHA256 {
 		checks.Go(func() error { return opened.verify(name) })
 	}
 	if err := checks.Wait(); err != nil {
@@ -46,6 +57,9 @@ func Open(dir string) (*Bundle, error) {
 
 // Version is eight hex digits of the manifest's digest, which changes with any file or setting.
 func (b *Bundle) Version() string { return b.version }
+
+// Size is the length in bytes of a file of the bundle.
+func (b *Bundle) Size(name string) int64 { return b.sizes[name] }
 
 // Read returns a file of the bundle. It checks the very bytes that it returns, as the folder may have
 // been replaced since Open.
@@ -64,11 +78,7 @@ func (b *Bundle) Read(name string) ([]byte, error) {
 }
 
 func (b *Bundle) verify(name string) error {
-	path := filepath.Join(b.dir, name)
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", name)
-	}
-	file, err := os.Open(path)
+	file, err := os.Open(filepath.Join(b.dir, name))
 	if err != nil {
 		return err
 	}

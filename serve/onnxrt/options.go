@@ -30,6 +30,19 @@ type Options struct {
 	GPUMemory int64
 }
 
+// Validate reports the first setting that cannot work.
+func (o Options) Validate() error {
+	switch {
+	case o.Device != "" && o.Device != CPU && o.Device != CUDA:
+		return fmt.Errorf("the device must be %s or %s, not %q", CPU, CUDA, o.Device)
+	case o.Threads < 0 || o.GPU < 0 || o.GPUMemory < 0:
+		return errors.New("the threads, the GPU's number and its memory cannot be negative")
+	case o.Device != CUDA && (o.GPU != 0 || o.GPUMemory != 0):
+		return errors.New("a GPU's number or memory needs --device cuda")
+	}
+	return nil
+}
+
 func (o Options) apply(settings *ort.SessionOptions) error {
 	err := errors.Join(
 		settings.SetIntraOpNumThreads(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
@@ -38,19 +51,13 @@ func (o Options) apply(settings *ort.SessionOptions) error {
 		// Failures come back as errors, so the runtime need not print them too.
 		settings.SetLogSeverityLevel(ort.LoggingLevelFatal),
 	)
-	if err != nil {
+	if err != nil || o.Device != CUDA {
 		return err
 	}
-	switch o.Device {
-	case CPU, "":
-		return nil
-	case CUDA:
-		if err := o.appendCUDA(settings); err != nil {
-			return fmt.Errorf("CUDA cannot start: %w", err)
-		}
-		return nil
+	if err := o.appendCUDA(settings); err != nil {
+		return fmt.Errorf("CUDA cannot start: %w", err)
 	}
-	return fmt.Errorf("the device must be %s or %s, not %q", CPU, CUDA, o.Device)
+	return nil
 }
 
 func (o Options) appendCUDA(settings *ort.SessionOptions) error {

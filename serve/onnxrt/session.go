@@ -34,6 +34,9 @@ func Open(path string, options Options) (*Session, error) {
 
 // OpenBytes loads the content of an ONNX file, and keeps no reference to it.
 func OpenBytes(model []byte, options Options) (*Session, error) {
+	if err := options.Validate(); err != nil {
+		return nil, err
+	}
 	if err := load(); err != nil {
 		return nil, err
 	}

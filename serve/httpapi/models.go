@@ -1,0 +1,67 @@
+package httpapi
+
+import (
+	"github.com/gin-gonic/gin"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/serve/onnxrt"
+)
+
+type modelList struct {
+	Default string             `json:"default,omitzero"`
+	Models  []modelDescription `json:"models"`
+}
+
+type modelDescription struct {
+	Name       string             `json:"name"`
+	Version    string             `json:"version"`
+	Task       bundle.Task        `json:"task"`
+	Precision  bundle.Precision   `json:"precision"`
+	Device     onnxrt.Device      `json:"device"`
+	Classes    []string           `json:"classes"`
+	Thresholds object[float32]    `json:"thresholds,omitzero"`
+	Members    []string           `json:"members,omitzero"`
+	Preprocess dicomio.Preprocess `json:"preprocess"`
+	Validation *bundle.Validation `json:"validation,omitzero"`
+	Agreement  bundle.Agreement   `json:"agreement,omitzero"`
+}
+
+func (a *API) listModels(c *gin.Context) (any, error) {
+	if err := a.awaitStart(c); err != nil {
+		return nil, err
+	}
+	var list modelList
+	if model, err := a.engine.Model(bundle.DefaultAlias); err == nil {
+		list.Default = model.Name
+	}
+	for _, model := range a.engine.Models() {
+		list.Models = append(list.Models, a.describe(model))
+	}
+	return list, nil
+}
+
+func (a *API) describeModel(c *gin.Context) (any, error) {
+	model, err := a.model(c)
+	if err != nil {
+		return nil, err
+	}
+	return a.describe(model), nil
+}
+
+func (a *API) describe(model *engine.Model) modelDescription {
+	manifest := model.Bundle
+	description := modelDescription{
+		Name: model.Name, Version: manifest.Version(), Task: manifest.Task, Precision: model.Precision,
+		Device: a.engine.Config().Runtime.Device, Classes: manifest.Classes, Members: model.Members,
+		Preprocess: manifest.Preprocess, Validation: model.Record.Validation, Agreement: model.Record.Precisions[model.Precision],
+	}
+	if manifest.Task == bundle.MultiLabel {
+		description.Thresholds.names = manifest.Classes
+		for _, class := range manifest.Classes {
+			description.Thresholds.values = append(description.Thresholds.values, manifest.Threshold(class))
+		}
+	}
+	return description
+}
