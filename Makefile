@@ -11,8 +11,8 @@ RUNTIME_ARCH := $(if $(filter aarch64,$(shell uname -m)),arm64,x64)
 RUNTIME := bin/libonnxruntime.so.1
 
 # pkg-config names of the image codecs, and the Debian packages that hold them.
-CODECS := libjpeg libopenjp2 charls
-CODEC_PACKAGES := pkg-config libjpeg-dev libopenjp2-7-dev libcharls-dev
+CODECS := libjpeg libopenjp2 charls libdeflate
+CODEC_PACKAGES := pkg-config libjpeg-dev libopenjp2-7-dev libcharls-dev libdeflate-dev
 
 .PHONY: build test demo install codecs clean
 
@@ -21,6 +21,9 @@ build: codecs $(RUNTIME)
 
 test: codecs $(RUNTIME)
 	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go test ./...
+
+demo: build
+	bin/currimae demo $(if $(DATA),--data "$(DATA)")
 
 install: build
 	install -D bin/currimae "$(DESTDIR)$(PREFIX)/bin/currimae"

@@ -29,6 +29,6 @@ const (
 	UnsupportedSyntax = fault.UnsupportedSyntax
 	// TooLarge: the file passes a limit on bytes, pixels, frames, nesting or inflation.
 	TooLarge = fault.TooLarge
-	// DecoderFailed: the codec's process died or ran out of time on this file.
+	// DecoderFailed: the decoder crashed or ran out of time on this file.
 	DecoderFailed = fault.DecoderFailed
 )

@@ -24,18 +24,26 @@ type Preprocess struct {
 
 // Validate reports the first setting that cannot work.
 func (p Preprocess) Validate() error {
-	switch {
-	case p.Size < 1 || p.Size > MaxInputSize:
-		return fmt.Errorf("size must be from 1 to %d, not %d", MaxInputSize, p.Size)
-	case p.Resize != 0 && (p.Resize < p.Size || p.Resize > MaxInputSize):
-		return fmt.Errorf("resize must be 0 (the whole image) or from size to %d, not %d", MaxInputSize, p.Resize)
-	case len(p.Mean) != len(p.Std) || (len(p.Mean) != 1 && len(p.Mean) != 3):
+	if err := p.validateGeometry(); err != nil {
+		return err
+	}
+	if len(p.Mean) != len(p.Std) || (len(p.Mean) != 1 && len(p.Mean) != 3) {
 		return errors.New("mean and std must both hold one value, or both three")
 	}
 	for channel, std := range p.Std {
 		if mean := p.Mean[channel]; !(mean >= 0 && mean <= 1 && std > 0 && std <= 1) {
 			return fmt.Errorf("mean %v and std %v must be on the scale 0 to 1, and std above 0", mean, std)
 		}
+	}
+	return nil
+}
+
+func (p Preprocess) validateGeometry() error {
+	switch {
+	case p.Size < 1 || p.Size > MaxInputSize:
+		return fmt.Errorf("size must be from 1 to %d, not %d", MaxInputSize, p.Size)
+	case p.Resize != 0 && (p.Resize < p.Size || p.Resize > MaxInputSize):
+		return fmt.Errorf("resize must be 0 (the whole image) or from size to %d, not %d", MaxInputSize, p.Resize)
 	}
 	return nil
 }

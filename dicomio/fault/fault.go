@@ -33,3 +33,10 @@ func (e *Error) Error() string { return string(e.Code) + ": " + e.Message }
 func New(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
+
+// Recover, when deferred, reports a panic as DecoderFailed, so that a flaw in a reader costs one file only.
+func Recover(report func(*Error)) {
+	if cause := recover(); cause != nil {
+		report(&Error{Code: DecoderFailed, Message: fmt.Sprint("the reader failed: ", cause)})
+	}
+}

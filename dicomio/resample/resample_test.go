@@ -74,7 +74,7 @@ func TestReducedSourceKeepsItsPosition(t *testing.T) {
 		step := float64(int(1) << reduction.Halvings)
 		return Source{Size: image.Pt(803, 601), Reduction: reduction, Row: func(dst []byte, x, y int) {
 			for i := range dst {
-				dst[i] = byte(128.5 + 60*math.Sin((float64(x+i)*step+offset)/15) + 60*math.Sin((float64(y)*step+offset)/15))
+				dst[i] = byte(128.5 + 60*math.Sin((float64(x+i)*step+offset)/25) + 60*math.Sin((float64(y)*step+offset)/25))
 			}
 		}}
 	}

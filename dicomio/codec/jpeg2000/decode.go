@@ -1,0 +1,60 @@
+// Package jpeg2000 decodes JPEG 2000 and High-Throughput JPEG 2000 with OpenJPEG.
+package jpeg2000
+
+// #cgo pkg-config: libopenjp2
+// #include "decode.h"
+import "C"
+
+import (
+	"image"
+	"strings"
+	"unsafe"
+
+	"github.com/currimae/currimae/dicomio/fault"
+	"github.com/currimae/currimae/dicomio/raster"
+	"github.com/currimae/currimae/dicomio/resample"
+)
+
+// The low-pass synthesis filters of the two wavelets, which follow from the lifting steps of T.800 F.3.8.
+var (
+	synthesis53 = []float64{0.5, 1, 0.5}
+	synthesis97 = []float64{-0.091271763, -0.057543526, 0.591271763, 1.115087052, 0.591271763, -0.057543526, -0.091271763}
+)
+
+// biasPerHalving comes from the rounding in the 5/3 lifting steps: a quarter along each axis.
+const biasPerHalving = 0.5
+
+// Decode returns the samples, halved in size up to the given number of times.
+func (h *Header) Decode(halvings, threads int) (*raster.Raster, error) {
+	reduction := resample.Reduction{Halvings: min(halvings, h.Halvings), Taps: synthesis97}
+	var message [C.J2K_MESSAGE_SIZE]C.char
+	decoded := C.j2k_decode((*C.uchar)(&h.data[0]), C.size_t(len(h.data)), C.int(reduction.Halvings), C.int(threads), &message[0])
+	if decoded == nil {
+		return nil, fault.New(fault.CorruptPixels, "JPEG 2000: %s", strings.TrimSpace(C.GoString(&message[0])))
+	}
+	defer C.opj_image_destroy(decoded)
+
+	size := image.Pt(reduction.Length(h.Size.X), reduction.Length(h.Size.Y))
+	// Two bytes keep the sign of a narrow sample, whatever the Bits Stored of the header.
+	bits := h.Bits
+	if h.Signed {
+		bits = 16
+	}
+	dst := raster.New(raster.Shape{Size: size, Channels: h.Channels}, bits)
+	dst.Bits, dst.Signed, dst.Lossy, dst.Reduction = h.Bits, h.Signed, !h.Reversible, reduction
+	if h.Reversible {
+		dst.Reduction.Taps, dst.Bias = synthesis53, biasPerHalving*float64(reduction.Halvings)
+	}
+	if int(decoded.numcomps) != h.Channels {
+		return nil, errHeader
+	}
+	for channel, component := range unsafe.Slice(decoded.comps, h.Channels) {
+		if component.data == nil || image.Pt(int(component.w), int(component.h)) != size {
+			return nil, errCut
+		}
+		for i, sample := range unsafe.Slice(component.data, size.X*size.Y) {
+			dst.Set(dst.Pix, i*h.Channels+channel, uint16(sample))
+		}
+	}
+	return dst, nil
+}

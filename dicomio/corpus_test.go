@@ -1,0 +1,111 @@
+package dicomio
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"encoding/json"
+	"image"
+	"image/png"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// sharedPath skips the test if no shared folder is named. One that is named must hold the path.
+func sharedPath(t *testing.T, parts ...string) string {
+	t.Helper()
+	root := os.Getenv("CURRIMAE_SHARED")
+	if root == "" {
+		t.Skip("CURRIMAE_SHARED is not set")
+	}
+	path := filepath.Join(root, filepath.Join(parts...))
+	_, err := os.Stat(path)
+	require.NoError(t, err)
+	return path
+}
+
+type corpusEntry struct {
+	Expect, Reference     string
+	Cause                 Code
+	Rows, Columns, Frames int
+	BitsAllocated         int    `json:"bits_allocated"`
+	SamplesSHA256         string `json:"samples_sha256"`
+	Lossy                 bool
+}
+
+func TestCorpus(t *testing.T) {
+	listing, err := os.ReadFile(sharedPath(t, "dicom", "expected.json"))
+	require.NoError(t, err)
+	var entries map[string]corpusEntry
+	require.NoError(t, json.Unmarshal(listing, &entries))
+	require.GreaterOrEqual(t, len(entries), 113)
+	for name, want := range entries {
+		t.Run(name, func(t *testing.T) {
+			data, err := os.ReadFile(sharedPath(t, "dicom", name))
+			require.NoError(t, err)
+			if want.Expect == "refuse" {
+				requireRefused(t, want.Cause, data)
+				return
+			}
+			// The odd files that may be refused are all read, and are held to that.
+			file, err := Open(data)
+			require.NoError(t, err)
+			require.Equal(t, image.Pt(want.Columns, want.Rows), file.Size())
+			require.Equal(t, want.Frames, file.Frames())
+			shown, err := file.Display(t.Context(), 0)
+			require.NoError(t, err)
+			requireLikeReference(t, shown, want)
+			if want.SamplesSHA256 != "" {
+				require.Equal(t, want.SamplesSHA256, samplesDigest(t, file, want.BitsAllocated/8))
+			}
+		})
+	}
+}
+
+func samplesDigest(t *testing.T, file *File, width int) string {
+	digest := sha256.New()
+	for index := range file.Frames() {
+		var encoded []byte
+		for _, value := range storedValues(t, file, index) {
+			encoded = binary.LittleEndian.AppendUint32(encoded, uint32(value))[:len(encoded)+width]
+		}
+		digest.Write(encoded)
+	}
+	return hex.EncodeToString(digest.Sum(nil))
+}
+
+func requireLikeReference(t *testing.T, shown image.Image, want corpusEntry) {
+	source, err := os.Open(sharedPath(t, "dicom", want.Reference))
+	require.NoError(t, err)
+	defer source.Close()
+	reference, err := png.Decode(source)
+	require.NoError(t, err)
+	size, cells := shown.Bounds().Size(), reference.Bounds().Size()
+	require.Equal(t, image.Pt(min(size.X, 64), min(size.Y, 64)), cells)
+	worst := 0
+	for i := range cells.X * cells.Y {
+		x, y := i%cells.X, i/cells.X
+		got := meanColour(shown, image.Rect(x*size.X/cells.X, y*size.Y/cells.Y, (x+1)*size.X/cells.X, (y+1)*size.Y/cells.Y))
+		for channel, level := range meanColour(reference, image.Rect(x, y, x+1, y+1)) {
+			worst = max(worst, level-got[channel], got[channel]-level)
+		}
+	}
+	t.Log("largest difference from the reference:", worst)
+	require.LessOrEqual(t, worst, map[bool]int{false: 2, true: 3}[want.Lossy])
+}
+
+func meanColour(img image.Image, cell image.Rectangle) (mean [3]int) {
+	for y := cell.Min.Y; y < cell.Max.Y; y++ {
+		for x := cell.Min.X; x < cell.Max.X; x++ {
+			c := img.(image.RGBA64Image).RGBA64At(x, y)
+			mean = [3]int{mean[0] + int(c.R>>8), mean[1] + int(c.G>>8), mean[2] + int(c.B>>8)}
+		}
+	}
+	for channel, area := 0, cell.Dx()*cell.Dy(); channel < 3; channel++ {
+		mean[channel] = (2*mean[channel] + area) / (2 * area)
+	}
+	return mean
+}
