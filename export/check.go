@@ -67,8 +67,12 @@ func check(ctx context.Context, file []byte, images []*image.Gray, reference []f
 	return difference, nil
 }
 
-// meanOf averages the scores of the named networks.
-func meanOf(scores map[string][]float32, networks []string) []float32 {
+// scoresByNetwork holds, under each network's name, a row of scores for each image.
+type scoresByNetwork map[string][]float32
+
+// mean is the scores of a network or an ensemble.
+func (scores scoresByNetwork) mean(model bundle.Model) []float32 {
+	networks := model.Networks()
 	mean := make([]float32, len(scores[networks[0]]))
 	for _, network := range networks {
 		for i, score := range scores[network] {

@@ -75,5 +75,5 @@ func toONNX(network vit.Classifier, set weights.Set) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return onnxgraph.Tidy(folded)
+	return onnxgraph.FuseAttention(folded, network.Heads)
 }

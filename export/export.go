@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"image"
 	"log/slog"
+	"maps"
+	"slices"
 
 	"github.com/currimae/currimae/export/onnxgraph"
 	"github.com/currimae/currimae/models/bundle"
@@ -24,7 +26,11 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 
 	e := exporter{
 		Request: request, writer: writer, checked: Spread(request.Images, checkedImages),
-		files: map[string][]byte{}, reference: map[string][]float32{}, scores: map[string][]float32{},
+		files: map[string][]byte{}, reference: scoresByNetwork{}, scores: scoresByNetwork{},
+		reduced: map[bundle.Precision]scoresByNetwork{},
+	}
+	for _, precision := range request.reducedPrecisions() {
+		e.reduced[precision] = scoresByNetwork{}
 	}
 	for _, network := range request.Networks {
 		if err := e.convert(ctx, network); err != nil {
@@ -46,8 +52,9 @@ type exporter struct {
 	writer  *bundle.Writer
 	checked []*image.Gray
 	files   map[string][]byte
-	// reference is GoMLX's scores on the checked images, and scores is the ONNX file's on all.
-	reference, scores map[string][]float32
+	// reference is GoMLX's scores on the checked images. The others are the ONNX files' scores on all.
+	reference, scores scoresByNetwork
+	reduced           map[bundle.Precision]scoresByNetwork
 }
 
 func (e exporter) convert(ctx context.Context, network Network) (err error) {
@@ -59,10 +66,19 @@ func (e exporter) convert(ctx context.Context, network Network) (err error) {
 	if e.files[name], err = toONNX(classifier, network.Weights); err != nil {
 		return err
 	}
-	if e.Labels != nil {
-		e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, "validating "+name, e.Progress)
+	if e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, name+" fp32", e.Progress); err != nil {
+		return err
 	}
-	return err
+	for _, precision := range slices.Sorted(maps.Keys(e.reduced)) {
+		var file []byte
+		if file, e.reduced[precision][name], err = e.reduce(ctx, name, e.files[name], precision); err != nil {
+			return fmt.Errorf("%s: %w", precision, err)
+		}
+		if _, err := e.writer.Add(bundle.FileName(name, precision), file); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // add checks a model's file, stages it, and fills in the model's figures.
@@ -77,11 +93,16 @@ func (e exporter) add(ctx context.Context, model *bundle.Model) (err error) {
 			return err
 		}
 	}
-	if model.ExportError, err = check(ctx, file, e.checked, meanOf(e.reference, model.Networks())); err != nil {
+	if model.ExportError, err = check(ctx, file, e.checked, e.reference.mean(*model)); err != nil {
 		return err
 	}
+	scores := e.scores.mean(*model)
 	if e.Labels != nil {
-		model.Validation = validation(meanOf(e.scores, model.Networks()), e.Labels)
+		model.Validation = validation(scores, e.Labels)
+	}
+	model.Precisions = map[bundle.Precision]bundle.Agreement{}
+	for precision, reduced := range e.reduced {
+		model.Precisions[precision] = e.agreement(scores, reduced.mean(*model))
 	}
 	_, err = e.writer.Add(bundle.FileName(model.Name, bundle.FP32), file)
 	return err

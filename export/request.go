@@ -60,7 +60,7 @@ func (r Request) validate() error {
 
 // manifest lists the networks, then the ensembles. Until the networks' scores on the labelled images are
 // known, the greedy ensembles hold the first candidates.
-func (r Request) manifest(scores map[string][]float32) bundle.Manifest {
+func (r Request) manifest(scores scoresByNetwork) bundle.Manifest {
 	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Encoder.Input, Default: r.Default}
 	for _, network := range r.Networks {
 		m.Models = append(m.Models, bundle.Model{Name: network.Name})
@@ -86,7 +86,7 @@ func (r Request) manifest(scores map[string][]float32) bundle.Manifest {
 }
 
 // greedy makes GE2 and GE3 of the candidates with the best validation AUPRC and, from four on, one of all.
-func (r Request) greedy(scores map[string][]float32) (ensembles []bundle.Model) {
+func (r Request) greedy(scores scoresByNetwork) (ensembles []bundle.Model) {
 	if r.Labels == nil {
 		return nil
 	}

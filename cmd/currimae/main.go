@@ -28,7 +28,8 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand())
+	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
 	root.AddCommand(serveCommand(), scoreCommand())
+	root.AddCommand(renderCommand())
 	return root
 }

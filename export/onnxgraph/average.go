@@ -21,10 +21,10 @@ func Average(members [][]byte) ([]byte, error) {
 	if size > math.MaxInt32 {
 		return nil, errors.New("its members are too large for one ONNX file, which holds at most 2 GiB")
 	}
-	return pass(members[0], func(model *onnx.ModelProto) error {
-		joined := &onnx.GraphProto{Name: "ensemble", Input: model.Graph.Input}
-		joined.Output = slices.DeleteFunc(model.Graph.Output, func(v *onnx.ValueInfoProto) bool { return v.Name != bundle.OutputScores })
-		mean := &onnx.NodeProto{Name: "mean", OpType: "Mean", Output: []string{bundle.OutputScores}}
+	return pass(members[0], func(e *editor) error {
+		e.onlyScores()
+		e.Initializer = nil
+		var scores []string
 		for i, file := range members {
 			member := &onnx.ModelProto{}
 			if err := proto.Unmarshal(file, member); err != nil {
@@ -32,15 +32,17 @@ func Average(members [][]byte) ([]byte, error) {
 			}
 			prefix := fmt.Sprintf("member%d/", i+1)
 			addPrefix(member.Graph, prefix)
-			joined.Node = append(joined.Node, member.Graph.Node...)
-			joined.Initializer = append(joined.Initializer, member.Graph.Initializer...)
-			joined.ValueInfo = append(joined.ValueInfo, member.Graph.ValueInfo...)
-			mean.Input = append(mean.Input, prefix+bundle.OutputScores)
+			e.keep(member.Graph.Node...)
+			e.Initializer = append(e.Initializer, member.Graph.Initializer...)
+			scores = append(scores, prefix+bundle.OutputScores)
 		}
-		joined.Node = append(joined.Node, mean)
-		model.Graph = joined
+		e.emit("Mean", bundle.OutputScores, scores)
 		return nil
 	})
+}
+
+func (e *editor) onlyScores() {
+	e.Output = slices.DeleteFunc(e.Output, func(v *onnx.ValueInfoProto) bool { return v.Name != bundle.OutputScores })
 }
 
 // addPrefix renames everything in graph but the image, which the members share.
@@ -60,8 +62,5 @@ func addPrefix(graph *onnx.GraphProto, prefix string) {
 	}
 	for _, tensor := range graph.Initializer {
 		rename(&tensor.Name)
-	}
-	for _, value := range graph.ValueInfo {
-		rename(&value.Name)
 	}
 }

@@ -1,0 +1,127 @@
+package export
+
+import (
+	"io"
+	"slices"
+	"testing"
+
+	onnx "github.com/gomlx/compute-onnx/support/protos"
+	"github.com/stretchr/testify/require"
+	"google.golang.org/protobuf/proto"
+
+	"github.com/currimae/currimae/export/onnxgraph"
+	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/training/phantom"
+)
+
+func fp32File(t *testing.T, r Request) []byte {
+	file, err := toONNX(r.classifier(r.Networks[0]), r.Networks[0].Weights)
+	require.NoError(t, err)
+	return file
+}
+
+func operators(t *testing.T, file []byte) map[string]int {
+	model, counts := &onnx.ModelProto{}, map[string]int{}
+	require.NoError(t, proto.Unmarshal(file, model))
+	for _, node := range model.Graph.Node {
+		counts[node.OpType]++
+	}
+	return counts
+}
+
+func TestTheGraphIsFused(t *testing.T) {
+	counts := operators(t, fp32File(t, request(t, bundle.MultiLabel, "x")))
+	for operator, want := range map[string]int{"MultiHeadAttention": 2, "Softmax": 1, "LayerNormalization": 7, "Gelu": 3, "Erf": 0, "Mul": 0} {
+		require.Equal(t, want, counts[operator], operator)
+	}
+}
+
+func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x")
+	r.Images = phantom.Series(12, 64)
+	fp32 := fp32File(t, r)
+	exact, err := onnxScores(t.Context(), fp32, r.Images, "", io.Discard)
+	require.NoError(t, err)
+
+	for precision, limit := range map[bundle.Precision]float64{bundle.Int8: 0.03, bundle.FP16: 0.002} {
+		file, measured, err := r.reduce(t.Context(), "x", fp32, precision)
+		require.NoError(t, err)
+		difference := r.agreement(exact, measured).LargestDifference
+		require.Less(t, difference, limit, precision)
+		require.Greater(t, difference, limit/100, "%s must really round", precision)
+		if precision == bundle.Int8 {
+			require.Equal(t, 3*6, operators(t, file)["MatMulIntegerToFloat"])
+		}
+
+		batched, err := onnxScores(t.Context(), file, r.Images, "", io.Discard)
+		require.NoError(t, err)
+		require.InDeltaSlice(t, exact, batched, limit)
+		for i := range 8 {
+			alone, err := onnxScores(t.Context(), file, r.Images[i:i+1], "", io.Discard)
+			require.NoError(t, err)
+			require.InDeltaSlice(t, batched[3*i:3*i+3], alone, 1e-5, precision)
+		}
+	}
+}
+
+func TestTheMimicOfFP16RoundsActivationsToo(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x")
+	// Each weight fits float16, but their products overflow it.
+	for _, name := range []string{"blocks.0.norm2.weight", "blocks.0.mlp.fc1.weight"} {
+		for i := range r.Networks[0].Weights[name].Data {
+			r.Networks[0].Weights[name].Data[i] *= 1000
+		}
+	}
+	fp32 := fp32File(t, r)
+	mimic, err := onnxgraph.MimicHalve(fp32)
+	require.NoError(t, err)
+	exact, err := onnxScores(t.Context(), fp32, r.Images, "", io.Discard)
+	require.NoError(t, err)
+	rounded, err := onnxScores(t.Context(), mimic, r.Images, "", io.Discard)
+	require.NoError(t, err)
+	require.Error(t, r.agreement(exact, rounded).Gate())
+}
+
+// Trained transformers have a few channels far larger than the rest.
+func TestInt8WithstandsOutlierChannels(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x")
+	r.Images = phantom.Series(12, 64)
+	set := r.Networks[0].Weights
+	for _, block := range []string{"blocks.0.", "blocks.1.", "blocks.2."} {
+		set[block+"norm2.weight"].Data[5] *= 40
+		set[block+"norm2.bias"].Data[5] *= 40
+		for row := range slices.Chunk(set[block+"mlp.fc1.weight"].Data, 16) {
+			row[5] /= 40
+		}
+	}
+	fp32 := fp32File(t, r)
+	exact, err := onnxScores(t.Context(), fp32, r.Images, "", io.Discard)
+	require.NoError(t, err)
+	_, rounded, err := r.reduce(t.Context(), "x", fp32, bundle.Int8)
+	require.NoError(t, err)
+	require.InDeltaSlice(t, exact, rounded, 0.03)
+}
+
+func TestTheManifestRecordsEveryModelsAgreement(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x", "y")
+	few, err := Write(t.Context(), r)
+	require.NoError(t, err)
+	require.Error(t, few.CheckPrecision(few.Models[0], bundle.FP16), "30 images are too few to measure on")
+
+	r.Images = phantom.Series(12, 40)
+	for i := range r.Images {
+		r.Labels = append(r.Labels, []bool{i%2 == 0, i%4 > 1, false})
+	}
+	manifest, err := Write(t.Context(), r)
+	require.NoError(t, err)
+	require.Len(t, manifest.Models, 3)
+	for _, model := range manifest.Models {
+		for _, precision := range []bundle.Precision{bundle.Int8, bundle.FP16} {
+			agreement := model.Precisions[precision]
+			require.Equal(t, 40, agreement.Images)
+			require.Positive(t, agreement.LargestDifference)
+			require.NotNil(t, agreement.AUCDrop)
+		}
+	}
+	require.FileExists(t, r.Out+"/y.int8.onnx")
+}
