@@ -47,3 +47,30 @@ $(RUNTIME):
 
 clean:
 	rm -rf bin .cache
+
+# conda-forge's CUDA build of ONNX Runtime does not name the CUDA libraries that it loads, so they are listed too.
+CONDA ?= micromamba
+CUDA_RUNTIME := bin/cuda/lib/libonnxruntime.so.1
+CUDA_PACKAGES := 'onnxruntime-cpp=1.26.0=*cuda129' cuda-cudart cuda-nvrtc libcublas libcufft libcurand libcusparse cudnn
+
+.PHONY: cuda check-gpu
+
+cuda: build bin/currimae-cuda
+
+$(CUDA_RUNTIME):
+	@command -v $(CONDA) >/dev/null || { echo "Install micromamba, or set CONDA to mamba or conda." >&2; exit 1; }
+	CONDA_OVERRIDE_CUDA=12.9 $(CONDA) create --yes --quiet --prefix "$(CURDIR)/bin/cuda" \
+		--override-channels --channel conda-forge $(CUDA_PACKAGES)
+
+# That build needs its own libstdc++, so the search path must be set before the program loads the system's.
+bin/currimae-cuda: | $(CUDA_RUNTIME)
+	printf '%s\n' '#!/bin/sh' 'bin=$$(dirname "$$(readlink -f "$$0")")' \
+		'export CURRIMAE_ONNXRUNTIME="$$bin/$(CUDA_RUNTIME:bin/%=%)"' \
+		'export LD_LIBRARY_PATH="$$bin/cuda/lib$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH}"' \
+		'exec "$$bin/currimae" "$$@"' > $@
+	chmod +x $@
+
+check-gpu: cuda
+	@test -d "$(BUNDLE)" -a -d "$(IMAGES)" || { echo "Usage: make check-gpu BUNDLE=DIR IMAGES=DIR" >&2; exit 1; }
+	go test ./serve/gpucheck -count=1 -v -timeout=1h -args -program "$(CURDIR)/bin/currimae-cuda" \
+		-bundle "$$(realpath "$(BUNDLE)")" -images "$$(realpath "$(IMAGES)")"

@@ -77,9 +77,6 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) validate() error {
-	if err := c.Runtime.Validate(); err != nil {
-		return err
-	}
 	onGPU := c.Runtime.Device == onnxrt.CUDA
 	switch {
 	case len(c.Bundles) == 0:
@@ -93,7 +90,7 @@ func (c Config) validate() error {
 	case c.Precision == bundle.FP16 && !onGPU:
 		return errors.New("fp16 needs --device cuda: use int8 on the CPU")
 	}
-	return c.validateSources()
+	return cmp.Or(c.validateSources(), c.Runtime.Check())
 }
 
 func (c Config) validateSources() error {

@@ -48,6 +48,9 @@ type Engine struct {
 // Open checks the bundles, loads each network that the models need, and warms them up.
 func Open(ctx context.Context, config Config) (*Engine, error) {
 	config = config.withDefaults()
+	if config.Runtime.Device == onnxrt.CUDA {
+		defer onnxrt.KeepStopSignals()()
+	}
 	if err := config.validate(); err != nil {
 		return nil, err
 	}

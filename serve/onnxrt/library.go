@@ -58,7 +58,8 @@ var load = sync.OnceValue(func() error {
 		return err
 	}
 	ort.SetSharedLibraryPath(path)
-	if err := ort.InitializeEnvironment(); err != nil {
+	// Failures come back as errors, so the runtime need not print them too.
+	if err := ort.InitializeEnvironment(ort.WithLogLevelFatal()); err != nil {
 		return fmt.Errorf("loading ONNX Runtime, which must be 1.24 or later, from %s: %w", path, err)
 	}
 	return ort.DisableTelemetry()

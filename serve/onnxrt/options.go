@@ -30,8 +30,7 @@ type Options struct {
 	GPUMemory int64
 }
 
-// Validate reports the first setting that cannot work.
-func (o Options) Validate() error {
+func (o Options) validate() error {
 	switch {
 	case o.Device != "" && o.Device != CPU && o.Device != CUDA:
 		return fmt.Errorf("the device must be %s or %s, not %q", CPU, CUDA, o.Device)
@@ -43,23 +42,45 @@ func (o Options) Validate() error {
 	return nil
 }
 
+// Check loads ONNX Runtime and reports whether the device can start, before any model is read.
+func (o Options) Check() error {
+	settings, err := o.settings()
+	if err == nil {
+		release(settings)
+	}
+	return err
+}
+
+// settings returns session options that the caller must release.
+func (o Options) settings() (*ort.SessionOptions, error) {
+	if err := cmp.Or(o.validate(), load()); err != nil {
+		return nil, err
+	}
+	settings, err := ort.NewSessionOptions()
+	if err != nil {
+		return nil, err
+	}
+	if err := o.apply(settings); err != nil {
+		release(settings)
+		return nil, err
+	}
+	return settings, nil
+}
+
 func (o Options) apply(settings *ort.SessionOptions) error {
-	err := errors.Join(
+	err := cmp.Or(
 		settings.SetIntraOpNumThreads(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 		// Every session has its own threads: left spinning, they would slow the next session and burn an idle core.
 		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
-		// Without VNNI, the fast int8 kernel saturates in 16 bits. This takes the exact one on such processors.
-		settings.AddSessionConfigEntry("session.x64quantprecision", "1"),
-		// Failures come back as errors, so the runtime need not print them too.
-		settings.SetLogSeverityLevel(ort.LoggingLevelFatal),
 	)
 	if err != nil || o.Device != CUDA {
 		return err
 	}
 	if err := o.appendCUDA(settings); err != nil {
-		return fmt.Errorf("CUDA cannot start: %w", err)
+		return fmt.Errorf("CUDA cannot start (it needs an NVIDIA GPU, its driver, and the runtime from `make cuda`): %w", oneLine(err))
 	}
-	return nil
+	// Only a warning tells of operators that the runtime has left on the CPU.
+	return settings.SetLogSeverityLevel(ort.LoggingLevelWarning)
 }
 
 func (o Options) appendCUDA(settings *ort.SessionOptions) error {

@@ -34,24 +34,15 @@ func Open(path string, options Options) (*Session, error) {
 
 // OpenBytes loads the content of an ONNX file, and keeps no reference to it.
 func OpenBytes(model []byte, options Options) (*Session, error) {
-	if err := options.Validate(); err != nil {
-		return nil, err
-	}
-	if err := load(); err != nil {
-		return nil, err
-	}
-	settings, err := ort.NewSessionOptions()
+	settings, err := options.settings()
 	if err != nil {
 		return nil, err
 	}
 	defer release(settings)
-	if err := options.apply(settings); err != nil {
-		return nil, err
-	}
 	session, err := ort.NewDynamicAdvancedSessionWithONNXData(model,
 		[]string{bundle.InputImage}, []string{bundle.OutputScores}, settings)
 	if err != nil {
-		return nil, err
+		return nil, oneLine(err)
 	}
 	return &Session{session: session}, nil
 }
@@ -104,7 +95,7 @@ func (s *Session) run(ctx context.Context, input ort.Value) (ort.Value, error) {
 			return nil, ctx.Err()
 		}
 	}
-	return outputs[0], err
+	return outputs[0], oneLine(err)
 }
 
 // Close waits for the runs in progress and frees the session.
