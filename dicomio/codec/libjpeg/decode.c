@@ -11,6 +11,8 @@ typedef struct {
   struct jpeg_error_mgr manager;
   jmp_buf escape;
   char *message;
+  /* The rows of blocks that ended early or late, and whether the last one read ended early. */
+  int slips, ran_short;
 } error_trap;
 
 static void fail(j_common_ptr common) {
@@ -28,13 +30,24 @@ static int skipped_zeros(j_decompress_ptr info) {
   return 1;
 }
 
+/* Published radiographs exist that lost a byte in copying, so that a row of blocks ends a little
+ * early or late. That passes in one row of 40, if a restart or the image's end follows the row. */
+static int tolerable_slip(j_decompress_ptr info, int code) {
+  error_trap *trap = (error_trap *)info->err;
+  int confined = info->restart_interval == info->MCUs_per_row;
+  if (info->num_components != 1 || info->progressive_mode || ++trap->slips > (int)info->total_iMCU_rows / 40) return 0;
+  if (code == JWRN_EXTRANEOUS_DATA) return confined;
+  trap->ran_short = 1;
+  return code == JWRN_HIT_MARKER && (confined || info->input_iMCU_row + 1 == info->total_iMCU_rows);
+}
+
 /* libjpeg only warns of damaged data and paints the rest grey, so most warnings must be failures. */
 static void warn(j_common_ptr common, int level) {
   j_decompress_ptr info = (j_decompress_ptr)common;
   int code = info->err->msg_code;
   if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL) return;
   if (code == JWRN_EXTRANEOUS_DATA && (info->input_scan_number == 0 || skipped_zeros(info))) return;
-  fail(common);
+  if (!tolerable_slip(info, code)) fail(common);
 }
 
 /* Whether the scans, all read by now, gave every coefficient of every component in full. */
@@ -71,6 +84,9 @@ int jpeg_job_run(jpeg_job *job, const unsigned char *data, size_t size, unsigned
   while (info.output_scanline < info.output_height) {
     JSAMPROW row = dst + (size_t)info.output_scanline * job->width * job->channels;
     jpeg_read_scanlines(&info, &row, 1);
+    /* A block that got no data at all is mid-grey. */
+    if (trap.ran_short && row[job->width - 1] == CENTERJSAMPLE) ERREXIT(&info, JERR_INPUT_EOF);
+    trap.ran_short = 0;
   }
   jpeg_finish_decompress(&info);
   jpeg_destroy_decompress(&info);
