@@ -1,0 +1,59 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+	"image/png"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/bundle"
+)
+
+func renderCommand() *cobra.Command {
+	var (
+		out, bundleDir string
+		frame          int
+	)
+	command := &cobra.Command{
+		Use:   "render FILE --out X.png",
+		Short: "Write the picture that a file displays, or that a bundle's models see",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			picture, err := renderPicture(command.Context(), args[0], frame, bundleDir)
+			if err != nil {
+				return fmt.Errorf("rendering %s: %w", args[0], err)
+			}
+			var encoded bytes.Buffer
+			if err := png.Encode(&encoded, picture); err != nil {
+				return err
+			}
+			return renameio.WriteFile(out, encoded.Bytes(), 0o666)
+		},
+	}
+	command.Flags().StringVar(&out, "out", "", "the PNG file to write")
+	command.Flags().IntVar(&frame, "frame", 0, "the frame, counted from 0")
+	command.Flags().StringVar(&bundleDir, "bundle", "", "show the model input under this bundle's preprocessing")
+	cobra.CheckErr(command.MarkFlagRequired("out"))
+	return command
+}
+
+func renderPicture(ctx context.Context, path string, frame int, bundleDir string) (image.Image, error) {
+	file, err := dicomio.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if bundleDir == "" {
+		return file.Display(ctx, frame)
+	}
+	models, err := bundle.Open(bundleDir)
+	if err != nil {
+		return nil, err
+	}
+	input, err := file.Input(ctx, frame, models.Preprocess)
+	return input.Pixels, err
+}
