@@ -26,7 +26,7 @@ const DefaultDrain = 25 * time.Second
 type Config struct {
 	// Engine's Observer is replaced by the server's metrics.
 	Engine engine.Config
-	// MaxBody bounds a request's bytes. Zero means a quarter of the engine's memory.
+	// MaxBody bounds a request's bytes. Zero means a sixth of the engine's memory.
 	MaxBody int64
 	// Drain is how long a stop waits for the requests in progress.
 	Drain time.Duration
@@ -77,11 +77,10 @@ func Run(ctx context.Context, listener net.Listener, config Config) error {
 	return cmp.Or(err, stopErr)
 }
 
-// bodyLimit leaves room for a body of unknown length, whose buffer doubles, in the uploads' half of the memory.
 func (c Config) bodyLimit() (int64, error) {
-	most := cmp.Or(c.Engine.Memory, engine.DefaultMemory) / 4
+	most := memory.LargestUpload(cmp.Or(c.Engine.Memory, engine.DefaultMemory))
 	if c.MaxBody < 0 || (c.MaxBody > 0 && c.MaxBody > most) {
-		return 0, fmt.Errorf("--max-body must be from 1 to %d MiB, a quarter of --memory", most/memory.MiB)
+		return 0, fmt.Errorf("--max-body must be from 1 to %d MiB, a sixth of --memory", most/memory.MiB)
 	}
 	return cmp.Or(c.MaxBody, most), nil
 }

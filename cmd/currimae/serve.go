@@ -41,7 +41,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&address, "listen", "127.0.0.1:8080", "address to listen on; port 0 picks a free one")
 	flags.StringArrayVar(&config.Engine.Models, "model", nil, "serve only this model; repeats (default all)")
 	flags.IntVar(&config.Engine.Queue, "queue", engine.DefaultQueue, "requests that may wait before others get 503")
-	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request (default a quarter of --memory)")
+	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request (default a sixth of --memory)")
 	flags.DurationVar(&config.Drain, "drain", serve.DefaultDrain, "how long a stop waits for requests in progress")
 	addEngineFlags(flags, &config.Engine, engine.DefaultMemory)
 	cobra.CheckErr(command.MarkFlagRequired("bundle"))

@@ -15,7 +15,7 @@ import (
 // The values that zero stands for in a Config.
 const (
 	DefaultQueue      = 64
-	DefaultMemory     = 1024 * memory.MiB
+	DefaultMemory     = 1536 * memory.MiB
 	DefaultSecondCopy = 320 * memory.MiB
 )
 

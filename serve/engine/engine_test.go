@@ -158,7 +158,7 @@ func TestFullQueueRefusesAndGoneCallersAreDropped(t *testing.T) {
 
 func TestImageThatCanNeverFitIsRefused(t *testing.T) {
 	config := servetest.Spec{}.Write(t)
-	config.Memory = 2 * 4 * servetest.Size * servetest.Size // the input, and nothing to decode in
+	config.Memory = 1000
 	scorer := servetest.Open(t, config)
 	outcomes, err := scorer.ScoreFiles(t.Context(), scorer.Models(), servetest.Picture(1).PNG(t))
 	require.NoError(t, err)

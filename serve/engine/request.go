@@ -23,14 +23,6 @@ type Outcome struct {
 	Err     error
 }
 
-// source is a file or a tensor, opened.
-type source struct {
-	frames int
-	// decodeBytes is the memory that one call of input needs.
-	decodeBytes int64
-	input       func(ctx context.Context, frame int, dst []float32) (box image.Rectangle, err error)
-}
-
 // ScoreFiles scores the contents of image files with models of one bundle. Each file fails alone, in its
 // Outcome; the error is for the whole request: ErrOverloaded, or the end of ctx.
 func (e *Engine) ScoreFiles(ctx context.Context, models []*Model, files ...[]byte) ([]Outcome, error) {
@@ -109,7 +101,7 @@ func only(outcomes []Outcome, err error) ([]Result, error) {
 	return outcomes[0].Results, outcomes[0].Err
 }
 
-// score takes one place in the queue, and works through the frames of count sources a few at a time.
+// score takes one place in the queue, and works through count sources a few at a time.
 func (e *Engine) score(ctx context.Context, models []*Model, count int, open func(index int) (source, error)) ([]Outcome, error) {
 	if len(models) == 0 || slices.ContainsFunc(models, func(model *Model) bool { return model.Bundle != models[0].Bundle }) {
 		return nil, errors.New("a request needs one or more models of one bundle")
@@ -120,37 +112,22 @@ func (e *Engine) score(ctx context.Context, models []*Model, count int, open fun
 	default:
 		return nil, ErrOverloaded
 	}
-	var frames errgroup.Group
-	frames.SetLimit(e.width)
+	var sources errgroup.Group
+	sources.SetLimit(e.width)
 	outcomes := make([]Outcome, count)
-	fates := make([]context.Context, count)
-	for index := range count {
-		// A file's first fault stops its other frames, and stays as the cause.
-		fileCtx, fail := context.WithCancelCause(ctx)
-		defer fail(nil)
-		fates[index] = fileCtx
-		var opened source
-		if err := e.onDecoder(fileCtx, func() (err error) { opened, err = open(index); return err }); err != nil {
-			fail(err)
+	for index := range outcomes {
+		// One at a time, so that a request has only one opened file that the budget does not cover.
+		job, err := e.begin(ctx, models, func() (source, error) { return open(index) })
+		if err != nil {
+			outcomes[index].Err = err
 			continue
 		}
-		results := make([]Result, opened.frames*len(models))
-		outcomes[index].Results = results
-		for frame := 0; frame < opened.frames && fileCtx.Err() == nil; frame++ {
-			frames.Go(func() error {
-				if err := e.scoreFrame(fileCtx, models, opened, frame, results[frame*len(models):]); err != nil {
-					fail(err)
-				}
-				return nil
-			})
-		}
+		sources.Go(func() error {
+			outcomes[index].Results, outcomes[index].Err = job.run(ctx)
+			return nil
+		})
 	}
-	_ = frames.Wait() // faults are in fates
-	for index, fate := range fates {
-		if err := context.Cause(fate); err != nil {
-			outcomes[index] = Outcome{Err: err}
-		}
-	}
+	_ = sources.Wait() // faults are in the outcomes
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

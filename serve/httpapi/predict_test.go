@@ -169,7 +169,7 @@ func TestOverloadIsRefusedAtOnceAndHangingUpFreesAPlace(t *testing.T) {
 
 func TestUploadsShareOneBudgetAndIdleOnesHoldLittle(t *testing.T) {
 	config := servetest.Spec{}.Write(t)
-	config.Memory, config.Queue = 3*maxBody, 1
+	config.Memory, config.Queue = 36*memory.MiB, 1
 	s := start(t, config)
 	for range 20 {
 		s.begin(maxBody, []byte("x"))

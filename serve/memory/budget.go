@@ -14,10 +14,6 @@ import (
 // MiB is the unit in which users give sizes.
 const MiB = 1 << 20
 
-// collectFrom is the size from which a reservation is handed on only once its garbage is gone.
-// Left to the collector, a few dead images of that size would double the process.
-const collectFrom = 64 * MiB
-
 var (
 	// ErrExhausted means that others hold the memory now.
 	ErrExhausted = errors.New("the memory for uploads is full")
@@ -32,7 +28,7 @@ func LimitHeap(bytes int64) {
 	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), bytes+runtimeAndConnections))
 }
 
-// Budget is split evenly between files and decodes. A file stays in memory while it waits to be decoded,
+// Budget gives a third to files and the rest to decodes. A file stays in memory while it waits to be decoded,
 // so files that could take all of it would wait for ever.
 type Budget struct {
 	Files, Decodes *Share
@@ -40,22 +36,30 @@ type Budget struct {
 
 // NewBudget divides a number of bytes.
 func NewBudget(bytes int64) Budget {
-	return Budget{Files: newShare(bytes / 2), Decodes: newShare(bytes / 2)}
+	return Budget{Files: newShare(bytes, 1), Decodes: newShare(bytes, 2)}
 }
+
+// LargestUpload is the longest body that always fits a budget of that many bytes, even if its length is
+// unknown and its buffer has to double.
+func LargestUpload(bytes int64) int64 { return bytes / 6 }
 
 // InUse is how many bytes are reserved now.
 func (b Budget) InUse() int64 { return b.Files.inUse.Load() + b.Decodes.inUse.Load() }
 
-// Share is one half of a Budget.
+// Share is one part of a Budget.
 type Share struct {
-	size  int64
-	free  *semaphore.Weighted
-	inUse atomic.Int64
+	size, thirds int64
+	free         *semaphore.Weighted
+	inUse        atomic.Int64
 }
 
-func newShare(size int64) *Share {
-	return &Share{size: size, free: semaphore.NewWeighted(size)}
+func newShare(budget, thirds int64) *Share {
+	size := budget / 3 * thirds
+	return &Share{size: size, thirds: thirds, free: semaphore.NewWeighted(size)}
 }
+
+// Size is the share's bytes, free or not.
+func (s *Share) Size() int64 { return s.size }
 
 // Wait reserves bytes, after those who came first.
 func (s *Share) Wait(ctx context.Context, bytes int64) error {
@@ -83,7 +87,8 @@ func (s *Share) Take(bytes int64) error {
 
 // Release gives back bytes whose memory is no longer referenced.
 func (s *Share) Release(bytes int64) {
-	if bytes >= collectFrom {
+	// Left to the collector, the garbage of a few large images would double the process.
+	if bytes > s.size/4 {
 		debug.FreeOSMemory()
 	}
 	s.inUse.Add(-bytes)
@@ -93,7 +98,7 @@ func (s *Share) Release(bytes int64) {
 // Fits returns ErrNeverFits for more bytes than the whole share.
 func (s *Share) Fits(bytes int64) error {
 	if bytes > s.size {
-		return fmt.Errorf("%w: it needs --memory of at least %d MiB", ErrNeverFits, bytes/(MiB/2)+1)
+		return fmt.Errorf("%w: it needs --memory of at least %d MiB", ErrNeverFits, 3*bytes/s.thirds/MiB+1)
 	}
 	return nil
 }

@@ -16,7 +16,7 @@ import (
 )
 
 func TestReadReturnsEveryByteWhateverLengthWasDeclared(t *testing.T) {
-	budget := memory.NewBudget(256 * memory.MiB)
+	budget := memory.NewBudget(384 * memory.MiB)
 	content := make([]byte, 33*memory.MiB)
 	_, _ = rand.Read(content)
 	for _, length := range []int{0, 1, 64 << 10, 64<<10 + 1, len(content)} {
@@ -34,7 +34,7 @@ func TestReadReturnsEveryByteWhateverLengthWasDeclared(t *testing.T) {
 }
 
 func TestUploadsTellAFullBudgetFromASmallOne(t *testing.T) {
-	budget := memory.NewBudget(2 * memory.MiB)
+	budget := memory.NewBudget(3 * memory.MiB)
 	first, second := budget.Uploads(), budget.Uploads()
 	require.NoError(t, first.Reserve(memory.MiB))
 	assert.ErrorIs(t, first.Reserve(1), memory.ErrNeverFits)
@@ -49,18 +49,18 @@ func TestUploadsTellAFullBudgetFromASmallOne(t *testing.T) {
 
 func TestDecodesWaitForEachOtherAndNotForUploads(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		budget := memory.NewBudget(200)
-		require.NoError(t, budget.Files.Take(100))
+		budget := memory.NewBudget(150)
+		require.NoError(t, budget.Files.Take(50))
 		require.NoError(t, budget.Decodes.Wait(t.Context(), 60))
 		assert.ErrorIs(t, budget.Decodes.Wait(t.Context(), 101), memory.ErrNeverFits)
 		leaving, leave := context.WithCancel(t.Context())
 		go func() { assert.ErrorIs(t, budget.Decodes.Wait(leaving, 100), context.Canceled) }()
 		go func() { assert.NoError(t, budget.Decodes.Wait(t.Context(), 70)) }()
 		synctest.Wait()
-		assert.EqualValues(t, 160, budget.InUse())
+		assert.EqualValues(t, 110, budget.InUse())
 		leave()
 		budget.Decodes.Release(60)
 		synctest.Wait()
-		assert.EqualValues(t, 170, budget.InUse())
+		assert.EqualValues(t, 120, budget.InUse())
 	})
 }

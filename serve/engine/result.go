@@ -29,62 +29,6 @@ type Timing struct {
 	Queue, Decode, Inference time.Duration
 }
 
-// scoreFrame decodes a frame once, runs each network that the models need once, and fills a result for each model.
-func (e *Engine) scoreFrame(ctx context.Context, models []*Model, from source, frame int, results []Result) error {
-	start := time.Now()
-	e.images.Add(1)
-	defer e.images.Add(-1)
-
-	size := models[0].Bundle.Preprocess.Size
-	inputBytes := 4 * int64(size*size)
-	if err := e.budget.Decodes.Wait(ctx, inputBytes+from.decodeBytes); err != nil {
-		return err
-	}
-	defer e.budget.Decodes.Release(inputBytes)
-	buffer := e.inputs.Get().(*[]float32)
-	defer e.inputs.Put(buffer)
-	*buffer = slices.Grow((*buffer)[:0], size*size)[:size*size]
-
-	var box image.Rectangle
-	var timing Timing
-	err := e.onDecoder(ctx, func() (err error) {
-		decodeStart := time.Now()
-		box, err = from.input(ctx, frame, *buffer)
-		timing.Decode = time.Since(decodeStart)
-		return err
-	})
-	e.budget.Decodes.Release(from.decodeBytes)
-	if err != nil {
-		return err
-	}
-
-	scores, inference, err := e.infer(ctx, networksOf(models), *buffer)
-	if err != nil {
-		return err
-	}
-	timing.Inference = inference
-	timing.Queue = time.Since(start) - timing.Decode - timing.Inference
-	for index, model := range models {
-		results[index] = Result{Model: model, Frame: frame, Box: box, Timing: timing}
-		results[index].Scores, results[index].Members = model.combine(scores)
-	}
-	return nil
-}
-
-// onDecoder runs work on a file's bytes, at most one for each core. A panic there fails that file alone.
-func (e *Engine) onDecoder(ctx context.Context, work func() error) (err error) {
-	if err := e.decoders.Acquire(ctx, 1); err != nil {
-		return err
-	}
-	defer e.decoders.Release(1)
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("decoding panicked: %v", cause)
-		}
-	}()
-	return work()
-}
-
 // infer returns each network's checked scores, and the time from the first run's start to the last one's end.
 func (e *Engine) infer(ctx context.Context, networks []*network, input []float32) (map[*network][]float32, time.Duration, error) {
 	runnable := make([]*scheduler.Network, len(networks))
