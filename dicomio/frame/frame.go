@@ -139,7 +139,8 @@ func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings int) (*raster.
 	if f.DICOM && !m.IsPlain() {
 		halvings = 0
 	}
-	return libjpeg.Decode(stream, ycbcr, halvings)
+	// Most of the time goes on Huffman codes, which scaling cannot skip, so it is worth less risk here.
+	return libjpeg.Decode(stream, ycbcr, max(halvings-1, 0))
 }
 
 // maxLevelsPerStep keeps the rounding of a reduced JPEG 2000 well below one displayed level.

@@ -1,10 +1,7 @@
 package resample
 
-// The inner loops, which vector code replaces where the processor has the instructions.
-var (
-	convolve  = convolvePortable
-	transpose = transposePortable
-)
+// convolve is replaced by vector code where the processor has the instructions.
+var convolve = convolvePortable
 
 // convolvePortable writes one line of dst for each span of f, as the weighted sum of lines of src.
 // Lines hold width bytes, a multiple of lanes, and the first of src is position f.start.
@@ -28,14 +25,5 @@ func convolvePortable(dst, src []byte, width int, f *filter) {
 			}
 		}
 		weights = weights[s.count:]
-	}
-}
-
-// transposePortable makes the columns of src the rows of dst. Both sides are multiples of lanes.
-func transposePortable(dst, src []byte, width, height int) {
-	for y := range height {
-		for x, pixel := range src[y*width:][:width] {
-			dst[x*height+y] = pixel
-		}
 	}
 }

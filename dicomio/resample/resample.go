@@ -4,10 +4,12 @@ package resample
 import (
 	"image"
 	"sync"
+
+	"github.com/currimae/currimae/dicomio/transpose"
 )
 
 // lanes is the number of pixels that the inner loops take at once.
-const lanes = 32
+const lanes = transpose.Lanes
 
 // Source is an image that is produced row by row, so that only the part in use need ever exist.
 type Source struct {
@@ -55,16 +57,16 @@ func twoPasses(src Source, size image.Point, crop image.Rectangle) *image.Gray {
 	s.down.design(src.Size.Y, size.Y, crop.Min.Y, crop.Max.Y, src.Reduction)
 
 	width, height := s.across.end-s.across.start, s.down.end-s.down.start
-	inWidth, outWidth := wholeLanes(width), wholeLanes(crop.Dx())
+	inWidth, outWidth := transpose.Padded(width), transpose.Padded(crop.Dx())
 	strip, columns := sized(&s.strip, lanes*inWidth), sized(&s.columns, lanes*inWidth)
-	narrow, rows := sized(&s.narrow, lanes*outWidth), sized(&s.rows, wholeLanes(height)*outWidth)
+	narrow, rows := sized(&s.narrow, lanes*outWidth), sized(&s.rows, transpose.Padded(height)*outWidth)
 	for top := 0; top < height; top += lanes {
 		for y := range min(lanes, height-top) {
 			src.Row(strip[y*inWidth:][:width], s.across.start, s.down.start+top+y)
 		}
-		transpose(columns, strip, inWidth, lanes)
+		transpose.Bytes(columns, strip, inWidth, lanes)
 		convolve(narrow, columns, lanes, &s.across)
-		transpose(rows[top*outWidth:], narrow, lanes, outWidth)
+		transpose.Bytes(rows[top*outWidth:], narrow, lanes, outWidth)
 	}
 	final := sized(&s.final, crop.Dy()*outWidth)
 	convolve(final, rows, outWidth, &s.down)
@@ -75,8 +77,6 @@ func twoPasses(src Source, size image.Point, crop image.Rectangle) *image.Gray {
 	}
 	return dst
 }
-
-func wholeLanes(n int) int { return (n + lanes - 1) / lanes * lanes }
 
 // sized returns n bytes of buffer, with any content, and enlarges it if need be.
 func sized(buffer *[]byte, n int) []byte {

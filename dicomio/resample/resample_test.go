@@ -52,9 +52,9 @@ func TestResizeEqualsPillow(t *testing.T) {
 		}
 	}
 	t.Run("this processor", run)
-	bestConvolve, bestTranspose := convolve, transpose
-	defer func() { convolve, transpose = bestConvolve, bestTranspose }()
-	convolve, transpose = convolvePortable, transposePortable
+	best := convolve
+	defer func() { convolve = best }()
+	convolve = convolvePortable
 	t.Run("portable", run)
 }
 

@@ -13,10 +13,22 @@ const (
 
 // unfilter restores rows in place. Each is stride bytes long and starts with its filter type.
 func unfilter(rows []byte, stride, pixelBytes int) error {
+	for at := 0; at < len(rows); at += stride {
+		if rows[at] > filterPaeth {
+			return fault.New(fault.CorruptPixels, "a PNG row names an unknown filter")
+		}
+	}
+	restore(rows, stride, pixelBytes)
+	return nil
+}
+
+// restore is replaced by vector code where the processor has the instructions.
+var restore = restorePortable
+
+func restorePortable(rows []byte, stride, pixelBytes int) {
 	for above := make([]byte, stride-1); len(rows) > 0; rows = rows[stride:] {
 		row := rows[1:stride]
 		switch rows[0] {
-		case filterNone:
 		case filterUp:
 			for i, up := range above[:len(row)] {
 				row[i] += up
@@ -26,12 +38,9 @@ func unfilter(rows []byte, stride, pixelBytes int) error {
 			for i := range pixelBytes {
 				unfilterChain(rows[0], row[i:], above[i:], pixelBytes)
 			}
-		default:
-			return fault.New(fault.CorruptPixels, "a PNG row names an unknown filter")
 		}
 		above = row
 	}
-	return nil
 }
 
 func unfilterChain(filter byte, row, above []byte, step int) {
