@@ -84,8 +84,9 @@ int jpeg_job_run(jpeg_job *job, const unsigned char *data, size_t size, unsigned
   while (info.output_scanline < info.output_height) {
     JSAMPROW row = dst + (size_t)info.output_scanline * job->width * job->channels;
     jpeg_read_scanlines(&info, &row, 1);
-    /* A block that got no data at all is mid-grey. */
-    if (trap.ran_short && row[job->width - 1] == CENTERJSAMPLE) ERREXIT(&info, JERR_INPUT_EOF);
+    /* Blocks that got no data are mid-grey. No more than the last three of a row may be. */
+    int probe = job->width - 1 - 3 * DCTSIZE / job->divisor;
+    if (trap.ran_short && (probe < 0 || row[probe] == CENTERJSAMPLE)) ERREXIT(&info, JERR_INPUT_EOF);
     trap.ran_short = 0;
   }
   jpeg_finish_decompress(&info);
