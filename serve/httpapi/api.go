@@ -129,9 +129,9 @@ func (a *API) scoring(handle func(*call) (any, error)) gin.HandlerFunc {
 		start := time.Now()
 		request := &call{Context: c, body: newBody(c, a.maxBody)}
 		reply, err := a.admit(request, handle)
-		problem := a.respond(c, request.body, reply, err)
+		code := a.respond(c, request.body, reply, err)
 
-		outcome, took := cmp.Or(problem.Code, metrics.OK), time.Since(start)
+		outcome, took := cmp.Or(code, metrics.OK), time.Since(start)
 		var model, version string
 		if request.model != nil {
 			model, version = request.model.Name, request.model.Bundle.Version()
@@ -164,9 +164,9 @@ func (a *API) admit(request *call, handle func(*call) (any, error)) (reply any, 
 	return handle(request)
 }
 
-// respond sends a handler's reply or error, and returns the latter as it was sent. A handler that returns
-// both has put the error into the reply itself.
-func (a *API) respond(c *gin.Context, body *body, reply any, err error) problem {
+// respond sends a handler's reply or error, and returns the error's code. A handler that returns both has
+// put the error into the reply itself.
+func (a *API) respond(c *gin.Context, body *body, reply any, err error) (code string) {
 	var sent problem
 	status := http.StatusOK
 	if err != nil {
@@ -193,5 +193,5 @@ func (a *API) respond(c *gin.Context, body *body, reply any, err error) problem 
 	body.beforeReply()
 	c.Header("Content-Length", strconv.Itoa(len(raw.content)))
 	c.Data(status, raw.contentType, raw.content)
-	return sent
+	return sent.Code
 }

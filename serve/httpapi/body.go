@@ -98,10 +98,10 @@ type clientReader struct{ io.Reader }
 
 func (r clientReader) Read(buffer []byte) (int, error) {
 	count, err := r.Reader.Read(buffer)
-	if err != nil && err != io.EOF {
-		err = blameClient(err)
+	if err == nil || err == io.EOF {
+		return count, err
 	}
-	return count, err
+	return count, blameClient(err)
 }
 
 func blameClient(err error) problem {

@@ -85,8 +85,11 @@ func (s *Session) run(ctx context.Context, input ort.Value) (ort.Value, error) {
 		return nil, err
 	}
 	defer release(control)
-	terminated := make(chan error, 1)
-	stop := context.AfterFunc(ctx, func() { terminated <- control.Terminate() })
+	terminated := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		defer close(terminated)
+		_ = control.Terminate() // at worst the run goes on to its end
+	})
 	outputs := []ort.Value{nil}
 	err = s.session.RunWithOptions([]ort.Value{input}, outputs, control)
 	if !stop() {
