@@ -1,7 +1,10 @@
 package dicomio
 
 import (
+	"bytes"
 	"context"
+	"image"
+	"image/png"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -39,4 +42,57 @@ func storedValues(t *testing.T, file *File, index int) []int {
 		}
 	}
 	return values
+}
+
+func pixelsOf(img image.Image) []byte {
+	if colour, ok := img.(*image.RGBA); ok {
+		return colour.Pix
+	}
+	return img.(*image.Gray).Pix
+}
+
+func largestDifference(t *testing.T, a, b []byte) (largest int) {
+	t.Helper()
+	require.Equal(t, len(a), len(b))
+	for i := range a {
+		largest = max(largest, int(a[i])-int(b[i]), int(b[i])-int(a[i]))
+	}
+	return largest
+}
+
+func displayAll(t *testing.T, data []byte) (frames []image.Image) {
+	t.Helper()
+	file, err := Open(data)
+	require.NoError(t, err)
+	for index := range file.Frames() {
+		shown, err := file.Display(t.Context(), index)
+		require.NoError(t, err)
+		frames = append(frames, shown)
+	}
+	return frames
+}
+
+func asPNG(t testing.TB, img image.Image) []byte {
+	var encoded bytes.Buffer
+	require.NoError(t, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, img))
+	return encoded.Bytes()
+}
+
+func inputOf(t *testing.T, data []byte, p Preprocess) Input {
+	t.Helper()
+	file, err := Open(data)
+	require.NoError(t, err)
+	input, err := file.Input(t.Context(), 0, p)
+	require.NoError(t, err)
+	return input
+}
+
+// differenceFromRender compares the input of a frame with that of its display image saved as PNG.
+func differenceFromRender(t *testing.T, file *File, index int, p Preprocess) int {
+	t.Helper()
+	shown, err := file.Display(t.Context(), index)
+	require.NoError(t, err)
+	input, err := file.Input(t.Context(), index, p)
+	require.NoError(t, err)
+	return largestDifference(t, inputOf(t, asPNG(t, shown), p).Pixels.Pix, input.Pixels.Pix)
 }

@@ -1,6 +1,7 @@
 package dicomio
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
@@ -15,7 +16,7 @@ import (
 )
 
 // sharedPath skips the test if no shared folder is named. One that is named must hold the path.
-func sharedPath(t *testing.T, parts ...string) string {
+func sharedPath(t testing.TB, parts ...string) string {
 	t.Helper()
 	root := os.Getenv("CURRIMAE_SHARED")
 	if root == "" {
@@ -36,16 +37,22 @@ type corpusEntry struct {
 	Lossy                 bool
 }
 
-func TestCorpus(t *testing.T) {
-	listing, err := os.ReadFile(sharedPath(t, "dicom", "expected.json"))
+func corpusFile(t testing.TB, name string) []byte {
+	data, err := os.ReadFile(sharedPath(t, "dicom", name))
 	require.NoError(t, err)
-	var entries map[string]corpusEntry
-	require.NoError(t, json.Unmarshal(listing, &entries))
+	return data
+}
+
+func corpus(t testing.TB) (entries map[string]corpusEntry) {
+	require.NoError(t, json.Unmarshal(corpusFile(t, "expected.json"), &entries))
 	require.GreaterOrEqual(t, len(entries), 113)
-	for name, want := range entries {
+	return entries
+}
+
+func TestCorpus(t *testing.T) {
+	for name, want := range corpus(t) {
 		t.Run(name, func(t *testing.T) {
-			data, err := os.ReadFile(sharedPath(t, "dicom", name))
-			require.NoError(t, err)
+			data := corpusFile(t, name)
 			if want.Expect == "refuse" {
 				requireRefused(t, want.Cause, data)
 				return
@@ -65,6 +72,18 @@ func TestCorpus(t *testing.T) {
 	}
 }
 
+// Three of these JPEG files have rows that end early or late.
+func TestFullSizeImagesAreRead(t *testing.T) {
+	paths, err := filepath.Glob(filepath.Join(sharedPath(t, "data", "fullsize"), "*", "*"))
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		file, err := ReadFile(path)
+		require.NoError(t, err, path)
+		require.LessOrEqual(t, differenceFromRender(t, file, 0, Preprocess{Size: 224, Resize: 256}), 1, path)
+	}
+}
+
 func samplesDigest(t *testing.T, file *File, width int) string {
 	digest := sha256.New()
 	for index := range file.Frames() {
@@ -78,10 +97,7 @@ func samplesDigest(t *testing.T, file *File, width int) string {
 }
 
 func requireLikeReference(t *testing.T, shown image.Image, want corpusEntry) {
-	source, err := os.Open(sharedPath(t, "dicom", want.Reference))
-	require.NoError(t, err)
-	defer source.Close()
-	reference, err := png.Decode(source)
+	reference, err := png.Decode(bytes.NewReader(corpusFile(t, want.Reference)))
 	require.NoError(t, err)
 	size, cells := shown.Bounds().Size(), reference.Bounds().Size()
 	require.Equal(t, image.Pt(min(size.X, 64), min(size.Y, 64)), cells)
