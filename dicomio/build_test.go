@@ -7,6 +7,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/suyashkumar/dicom/pkg/tag"
@@ -104,7 +105,11 @@ func encapsulated(syntax string, changes elements, fragments ...[]byte) []byte {
 
 // patched returns a copy of data, overwritten at an offset from the first place that holds mark.
 func patched(data []byte, mark string, offset int, content ...byte) []byte {
+	at := bytes.Index(data, []byte(mark))
+	if at < 0 {
+		panic("the test file lacks the mark " + strconv.Quote(mark))
+	}
 	data = bytes.Clone(data)
-	copy(data[bytes.Index(data, []byte(mark)):][offset:], content)
+	copy(data[at+offset:], content)
 	return data
 }

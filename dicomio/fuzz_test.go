@@ -7,7 +7,7 @@ import (
 	"hash/crc32"
 	"image"
 	"path"
-	"runtime"
+	"runtime/metrics"
 	"slices"
 	"syscall"
 	"testing"
@@ -64,11 +64,12 @@ func codestreamOf(t testing.TB, data []byte) []byte {
 }
 
 func allocatedBy(work func()) int64 {
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
+	total := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(total)
+	before := total[0].Value.Uint64()
 	work()
-	runtime.ReadMemStats(&after)
-	return int64(after.TotalAlloc - before.TotalAlloc)
+	metrics.Read(total)
+	return int64(total[0].Value.Uint64() - before)
 }
 
 func peakResident(t *testing.T) int64 {

@@ -7,9 +7,13 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/dicomio/frame"
 )
 
 // fixture returns a file that testdata/generate.py wrote.
@@ -65,6 +69,29 @@ func TestNoPictureComesFromPartOfAFile(t *testing.T) {
 				require.Equal(t, displayAll(t, data), displayAll(t, data[:length:length]), "%s cut to %d bytes", name, length)
 				require.Len(t, displayAll(t, data), expected.Frames)
 			}
+		}
+	}
+}
+
+// A codestream that was cut and then given its end marker looks whole from outside.
+func TestNoPictureComesFromPartOfACodestream(t *testing.T) {
+	steps := map[string]int{"large/jpeg2000-53.dcm": 97, "large/jpeg2000-97.dcm": 97}
+	for _, name := range []string{"jpeg2000", "jpeg2000-lossy", "rgb-jpeg2000", "htj2k", "jpeg-ls", "rgb-jpeg-ls-planes", "jpeg-lossless-1", "jpeg-12", "jpeg-baseline", "rle"} {
+		steps["files/"+name+".dcm"] = 1
+	}
+	for name, step := range steps {
+		file, err := Open(fixture(t, name))
+		require.NoError(t, err)
+		description, stream, err := file.locate(0)
+		require.NoError(t, err)
+		if description.Codec == frame.JPEG2000 { // a length of zero makes the tile run to the end marker
+			stream = patched(stream, "\xff\x90\x00\x0a", 6, 0, 0, 0, 0)
+		}
+		_, _, err = description.Decode(stream, 1, 1)
+		require.NoError(t, err, name)
+		for length := 0; length < len(stream)-4; length += step {
+			_, _, err := description.Decode(slices.Concat(stream[:length], []byte(endOfImage)), 1, 1)
+			assert.Error(t, err, "%s cut to %d of %d bytes", name, length, len(stream))
 		}
 	}
 }

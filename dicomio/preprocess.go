@@ -94,5 +94,8 @@ func displayBox(crop image.Rectangle, resized, display image.Point) image.Rectan
 	back := func(p image.Point) image.Point {
 		return image.Pt((2*p.X*display.X+resized.X)/(2*resized.X), (2*p.Y*display.Y+resized.Y)/(2*resized.Y))
 	}
-	return image.Rectangle{Min: back(crop.Min), Max: back(crop.Max)}
+	box := image.Rectangle{Min: back(crop.Min), Max: back(crop.Max)}
+	// The crop of an enlarged image may lie within one pixel.
+	box.Max = image.Pt(max(box.Max.X, box.Min.X+1), max(box.Max.Y, box.Min.Y+1))
+	return box
 }

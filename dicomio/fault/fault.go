@@ -34,7 +34,7 @@ func New(code Code, format string, args ...any) error {
 	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
 }
 
-// Recover, when deferred, reports a panic as DecoderFailed, so that a flaw in a reader costs one file only.
+// Recover is to be deferred. It reports a panic as DecoderFailed, so that a flaw in a reader costs one file only.
 func Recover(report func(*Error)) {
 	if cause := recover(); cause != nil {
 		report(&Error{Code: DecoderFailed, Message: fmt.Sprint("the reader failed: ", cause)})

@@ -158,7 +158,7 @@ func (f *Frame) decodeJPEG2000(data []byte, m *tone.Mapping, halvings, threads i
 		m.Model = tone.RGB
 	}
 	// Averages are meaningless if the codec sees other numbers than the stored values.
-	sameValues := header.Bits <= m.Bits && header.Signed == m.Signed
+	sameValues := header.Bits <= m.Bits && m.Bits <= 16 && header.Signed == m.Signed
 	if min(halvings, header.Halvings) > 0 && sameValues && m.LevelsPerStep() <= maxLevelsPerStep {
 		if reduced, err := header.Decode(halvings, threads); err != nil || m.Unclipped(reduced) {
 			return reduced, err

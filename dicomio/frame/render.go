@@ -19,17 +19,20 @@ type View struct {
 	Crop image.Rectangle
 }
 
-// A codec may shrink a frame only so far that it keeps this many pixels for each pixel of the
-// view, and this many along each side. Small inputs get more, as each of their pixels weighs more.
 const (
+	// minOversampling is the number of pixels that a codec must keep for each pixel of the view.
 	minOversampling = 2
-	minReducedSide  = 512
+	// minReducedView keeps small inputs exact. A reduced frame rounds some pixels the other way,
+	// and the fewer pixels a model sees, the more each of them moves its score.
+	minReducedView = 224
 )
 
 // halvings returns the number of times that a frame of the given size may be halved for the view.
 func (v View) halvings(size image.Point) (count int) {
-	fits := func(side, wanted int) bool { return side>>(count+1) >= max(minOversampling*wanted, minReducedSide) }
-	for v != (View{}) && fits(size.X, v.Size.X) && fits(size.Y, v.Size.Y) {
+	fits := func(side, wanted int) bool {
+		return wanted >= minReducedView && side>>(count+1) >= minOversampling*wanted
+	}
+	for fits(size.X, v.Size.X) && fits(size.Y, v.Size.Y) {
 		count++
 	}
 	return count

@@ -25,8 +25,8 @@ DEEP = (X * 97 + Y * 53 + (X * Y) % 13 * 20 + 100).astype("u2")  # 12 bits
 SIGNED = DEEP.astype("i2") - 2048
 GREY = (DEEP >> 4).astype("u1")
 COLOUR = np.dstack([GREY, GREY[::-1], GREY[:, ::-1]])
-WINDOW = {"WindowCenter": 1900, "WindowWidth": 3002}
-PLAIN = {"WindowCenter": 128, "WindowWidth": 256}
+WINDOW: dict[str, Any] = {"WindowCenter": 1900, "WindowWidth": 3002}
+PLAIN: dict[str, Any] = {"WindowCenter": 128, "WindowWidth": 256}
 JPEG = "1.2.840.10008.1.2.4."
 expected: dict[str, dict[str, Any]] = {}
 
@@ -109,7 +109,11 @@ def write_syntaxes() -> None:
     for name, command in commands.items():
         add(f"{name}.dcm", converted(plain, *command.split()), want)
     add("no-preamble.dcm", plain[132:], want)
-    add("jpeg-lossless-shifted.dcm", converted(plain, "dcmcjpeg", "+el", "+sv", "1", "+pt", "2"), [shown(DEEP & 0xFFC, image(DEEP, **WINDOW))])
+    add(
+        "jpeg-lossless-shifted.dcm",
+        converted(plain, "dcmcjpeg", "+el", "+sv", "1", "+pt", "2"),
+        [shown(DEEP & 0xFFC, image(DEEP, **WINDOW))],
+    )
     streams = {
         "jpeg-12": ("51", imagecodecs.jpeg8_encode(DEEP, 90, bitspersample=12), imagecodecs.jpeg8_decode),
         "jpeg-ls-near": ("81", imagecodecs.jpegls_encode(DEEP, level=9), imagecodecs.jpegls_decode),
@@ -118,10 +122,16 @@ def write_syntaxes() -> None:
         "jpeg2000-lossy": ("91", j2k(DEEP, level=50, reversible=False), imagecodecs.jpeg2k_decode),
         "jpeg2000-tiled": ("90", encoded(Image.fromarray(DEEP), "JPEG2000", no_jp2=True, tile_size=(16, 16)), imagecodecs.jpeg2k_decode),
         "htj2k": ("201", imagecodecs.htj2k_encode(DEEP, reversible=True), imagecodecs.htj2k_decode),
+        "jpeg-12-restarts": ("51", restarted(imagecodecs.jpeg8_encode(DEEP[:8], 90, bitspersample=12), 4), imagecodecs.jpeg8_decode),
+        "jpeg-lossless-restarts": ("70", restarted(lossless_jpeg(DEEP[:7], 1), 27 * 7), imagecodecs.jpeg8_decode),
+        "jpeg-lossless-4-restarts": ("57", restarted(lossless_jpeg(DEEP[:7], 4), 27 * 7), imagecodecs.jpeg8_decode),
     }
     for name, (syntax, stream, decode) in streams.items():
         dataset = image(DEEP, **WINDOW)
         add(f"{name}.dcm", wrapped(dataset, syntax, [stream], 2), [shown(decode(stream), dataset)], int(syntax in ("51", "91")))
+    jumps = np.where(X % 5 == 0, DEEP ^ 0x8000, DEEP * (Y % 3 * 10)).astype("u2")
+    jumps[0, :2] = 0, 32768  # the one difference that takes no further bits
+    add("jpeg-lossless-16.dcm", wrapped(image(jumps, 16), "70", [lossless_jpeg(jumps, 1, 16)]), [shown(jumps, image(jumps, 16))])
     bright = np.where(X % 8 < 3, 1023, DEEP >> 2).astype("u2")
     dataset, stream = image(bright, 10, WindowCenter=512, WindowWidth=1024), imagecodecs.jpeg8_encode(bright, 50, bitspersample=12)
     add("jpeg-12-overshoot.dcm", wrapped(dataset, "51", [stream]), [shown(imagecodecs.jpeg8_decode(stream), dataset)], 1)
@@ -138,6 +148,21 @@ def write_syntaxes() -> None:
     add("volume-big-endian-words.dcm", converted(saved(words, pydicom.uid.ImplicitVRLittleEndian), "dcmconv", "+tb"), list(volume))
 
 
+def lossless_jpeg(samples: np.ndarray, predictor: int, bits: int = 12) -> Any:
+    return imagecodecs.jpeg8_encode(samples, lossless=True, predictor=predictor, bitspersample=bits)
+
+
+def restarted(band: Any, interval: int) -> bytes:
+    """Repeats a JPEG three times down 21 rows, with restarts between. No encoder at hand writes them."""
+    stream = bytearray(band)
+    frame = max(stream.find(b"\xff\xc1"), stream.find(b"\xff\xc3"))
+    stream[frame + 6] = 21
+    scan = stream.index(b"\xff\xda")
+    coded = stream[scan + 10 : -2]
+    head = stream[:scan] + b"\xff\xdd" + struct.pack(">HH", 4, interval) + stream[scan : scan + 10]
+    return bytes(head + coded + b"\xff\xd0" + coded + b"\xff\xd1" + coded + b"\xff\xd9")
+
+
 def j2k(samples: np.ndarray, bits: int = 12, **options: Any) -> Any:
     return imagecodecs.jpeg2k_encode(samples, codecformat="J2K", bitspersample=bits, **options)
 
@@ -152,7 +177,9 @@ def write_grey_rules() -> None:
         "rescale": image(SIGNED, RescaleSlope=-0.75, RescaleIntercept=31, WindowCenter=[40, 900], WindowWidth=[1402, 5]),
         "window-narrow": image(DEEP, WindowCenter=int(DEEP[9, 9]), WindowWidth=4),
         "window-threshold": image(DEEP, WindowCenter=2000, WindowWidth=1),
-        "window-exact": image(DEEP, RescaleSlope=1e-4, RescaleIntercept=0, WindowCenter=0.2, WindowWidth=0.3001, VOILUTFunction="LINEAR_EXACT"),
+        "window-exact": image(
+            DEEP, RescaleSlope=1e-4, RescaleIntercept=0, WindowCenter=0.2, WindowWidth=0.3001, VOILUTFunction="LINEAR_EXACT"
+        ),
         "window-sigmoid": image(DEEP, VOILUTFunction="SIGMOID", **WINDOW),
         "window-zero-width": image(DEEP, WindowCenter=5, WindowWidth=0),
         "voi-lut": image(SIGNED, VOILUTSequence=voi, **WINDOW),
@@ -167,7 +194,11 @@ def write_grey_rules() -> None:
     want = [shown(DEEP, image(DEEP, **WINDOW))]
     add("junk-high-bits.dcm", saved(image(DEEP | (X << 12).astype("u2"), 16, BitsStored=12, HighBit=11, **WINDOW)), want)
     add("high-bit.dcm", saved(image(DEEP << 4 | 5, 16, BitsStored=12, HighBit=15, **WINDOW)), want)
-    add("bits-32.dcm", saved(image(DEEP, BitsAllocated=32, BitsStored=32, HighBit=31, PixelData=DEEP.astype("<u4").tobytes(), **WINDOW)), want)
+    add(
+        "bits-32.dcm",
+        saved(image(DEEP, BitsAllocated=32, BitsStored=32, HighBit=31, PixelData=DEEP.astype("<u4").tobytes(), **WINDOW)),
+        want,
+    )
     mask = np.stack([GREY > 99, GREY < 150])
     packed = pydicom.pixels.pack_bits(mask.astype("u1"))
     add("bits-1.dcm", saved(image(mask.astype("u1"), 1, BitsAllocated=1, PixelData=packed)), list(mask.astype("u1") * 255))
@@ -178,7 +209,8 @@ def write_grey_rules() -> None:
     dataset = image(padded, 16, PixelPaddingValue=("SS", -2980), PixelPaddingRangeLimit=("SS", -3000))
     add("padding.dcm", saved(dataset, pydicom.uid.ImplicitVRLittleEndian), [shown(padded, dataset, X >= 3)], 1)
 
-    rescale, own = {"RescaleSlope": 2, "RescaleIntercept": -500}, {"WindowCenter": 900, "WindowWidth": 802}
+    rescale: dict[str, Any] = {"RescaleSlope": 2, "RescaleIntercept": -500}
+    own: dict[str, Any] = {"WindowCenter": 900, "WindowWidth": 802}
     groups = image(
         np.stack([DEEP, DEEP]),
         SharedFunctionalGroupsSequence=[item(PixelValueTransformationSequence=[item(**rescale)], FrameVOILUTSequence=[item(**WINDOW)])],

@@ -24,31 +24,33 @@ func (m *Mapping) IsPlain() bool {
 	return m.Bits == 8 && !m.Signed && math.Abs(m.LevelsPerStep()-1) < tolerance && math.Abs(m.share(127.5)-0.5) < tolerance
 }
 
-// Unclipped reports whether next to nothing of a reduced frame comes near a value at which the
-// window clips, or reaches an end of the stored range, at which the codec has clipped it.
+// Unclipped reports whether next to nothing of a reduced frame was clipped, or will be.
 func (m *Mapping) Unclipped(r *raster.Raster) bool {
 	const (
-		margin  = 1.0 / 16 // of the window: room for the detail that the reduction has averaged away
-		allowed = 1e-4     // of the pixels
+		// margin is a share of the window: room for the detail that the reduction has averaged away.
+		margin = 1.0 / 16
+		// One pixel in 1,000 may lie at an end of the stored range, where the codec cuts the wavelet's
+		// overshoot. One in 20,000 may come near a clipping window, behind which anything can hide.
+		costAtEnd, costNearClip = 1000, 20000
 	)
 	low, high := m.StoredRange()
 	darkest, brightest := m.share(float64(low)), m.share(float64(high))
 	darkest, brightest = min(darkest, brightest), max(darkest, brightest)
-	risky := make([]bool, 1<<(8*r.Bytes))
-	for sample := range min(1<<m.Bits, len(risky)) {
+	costs := make([]uint16, 1<<m.Bits)
+	for sample := range costs {
 		stored := m.Stored(uint32(sample))
-		share := m.share(float64(stored))
-		risky[sample] = stored == low || stored == high ||
-			(darkest < -0.5/255 && share < margin) || (brightest > 1+0.5/255 && share > 1-margin)
+		if share := m.share(float64(stored)); (darkest < -0.5/255 && share < margin) || (brightest > 1+0.5/255 && share > 1-margin) {
+			costs[sample] = costNearClip
+		} else if stored == low || stored == high {
+			costs[sample] = costAtEnd
+		}
 	}
-	count, mask := 0, uint32(1)<<m.Bits-1
+	total := 0
 	for y := range r.Size.Y {
 		row := r.Row(y)
 		for x := range r.Size.X {
-			if risky[r.Sample(row, x)&mask] {
-				count++
-			}
+			total += int(costs[int(r.Sample(row, x))&(len(costs)-1)])
 		}
 	}
-	return float64(count) <= allowed*float64(r.Samples())
+	return total <= r.Samples()
 }

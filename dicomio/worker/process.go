@@ -17,6 +17,21 @@ type process struct {
 	decoder *gob.Decoder
 }
 
+// The program's file as it was at the start. If that is unknown, executable has its fallback.
+var (
+	programPath, _ = os.Executable()
+	programFile, _ = os.Stat(programPath)
+)
+
+// executable prefers the program's own path, as under an emulator or a loader the kernel's link names
+// that tool. The link serves once the program has been replaced on disk, perhaps by another version.
+func executable() string {
+	if now, err := os.Stat(programPath); err == nil && os.SameFile(now, programFile) {
+		return programPath
+	}
+	return "/proc/self/exe"
+}
+
 func start(name string) (*process, error) {
 	ends, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
@@ -27,8 +42,7 @@ func start(name string) (*process, error) {
 	ours, theirs := os.NewFile(uintptr(ends[0]), name), os.NewFile(uintptr(ends[1]), name)
 	defer theirs.Close()
 	command := &exec.Cmd{
-		// This link holds even after the executable is replaced on disk.
-		Path:       "/proc/self/exe",
+		Path:       executable(),
 		Args:       []string{name},
 		Env:        append(os.Environ(), roleVariable+"="+name),
 		ExtraFiles: []*os.File{theirs},

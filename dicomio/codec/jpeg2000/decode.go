@@ -6,7 +6,11 @@ package jpeg2000
 import "C"
 
 import (
+	"bytes"
+	"encoding/binary"
 	"image"
+	"math/bits"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -27,20 +31,22 @@ const biasPerHalving = 0.5
 // Decode returns the samples, halved in size up to the given number of times.
 func (h *Header) Decode(halvings, threads int) (*raster.Raster, error) {
 	reduction := resample.Reduction{Halvings: min(halvings, h.Halvings), Taps: synthesis97}
-	var message [C.J2K_MESSAGE_SIZE]C.char
-	decoded := C.j2k_decode((*C.uchar)(&h.data[0]), C.size_t(len(h.data)), C.int(reduction.Halvings), C.int(threads), &message[0])
-	if decoded == nil {
-		return nil, fault.New(fault.CorruptPixels, "JPEG 2000: %s", strings.TrimSpace(C.GoString(&message[0])))
+	decoded, err := decode(h.data, reduction.Halvings, threads)
+	if err != nil {
+		return nil, err
 	}
 	defer C.opj_image_destroy(decoded)
+	if !h.hasLastPackets() {
+		return nil, errCut
+	}
 
 	size := image.Pt(reduction.Length(h.Size.X), reduction.Length(h.Size.Y))
 	// Two bytes keep the sign of a narrow sample, whatever the Bits Stored of the header.
-	bits := h.Bits
+	width := h.Bits
 	if h.Signed {
-		bits = 16
+		width = 16
 	}
-	dst := raster.New(raster.Shape{Size: size, Channels: h.Channels}, bits)
+	dst := raster.New(raster.Shape{Size: size, Channels: h.Channels}, width)
 	dst.Bits, dst.Signed, dst.Lossy, dst.Reduction = h.Bits, h.Signed, !h.Reversible, reduction
 	if h.Reversible {
 		dst.Reduction.Taps, dst.Bias = synthesis53, biasPerHalving*float64(reduction.Halvings)
@@ -57,4 +63,25 @@ func (h *Header) Decode(halvings, threads int) (*raster.Raster, error) {
 		}
 	}
 	return dst, nil
+}
+
+func decode(data []byte, halvings, threads int) (*C.opj_image_t, error) {
+	var message [C.J2K_MESSAGE_SIZE]C.char
+	decoded := C.j2k_decode((*C.uchar)(&data[0]), C.size_t(len(data)), C.int(halvings), C.int(threads), &message[0])
+	if decoded == nil {
+		return nil, fault.New(fault.CorruptPixels, "JPEG 2000: %s", strings.TrimSpace(C.GoString(&message[0])))
+	}
+	return decoded, nil
+}
+
+// hasLastPackets finds a codestream that was cut between two packets. Beyond the end OpenJPEG reads
+// zeros, which mean empty packets, and returns a blurred picture. So this decodes a thumbnail with ones
+// put there, which no packet header can hold and which a whole codestream never reaches.
+func (h *Header) hasLastPackets() bool {
+	end := len(h.data) - 2
+	probe := slices.Concat(h.data[:end], bytes.Repeat([]byte{0xff, 0x7f}, 16), h.data[end:])
+	binary.BigEndian.PutUint32(probe[h.lastPart+6:], uint32(len(probe)-2-h.lastPart))
+	thumbnail, err := decode(probe, min(h.levels, bits.Len(uint(min(h.Size.X, h.Size.Y)))-1), 1)
+	C.opj_image_destroy(thumbnail)
+	return err == nil
 }

@@ -29,6 +29,8 @@ const (
 // maxTiles bounds what OpenJPEG allocates, some kilobytes a tile, before it reads any data.
 const maxTiles = 8192
 
+const maxLevels = 32
+
 var (
 	errHeader = fault.New(fault.CorruptPixels, "a malformed JPEG 2000 header")
 	errCut    = fault.New(fault.CorruptPixels, "the JPEG 2000 codestream is incomplete")
@@ -50,6 +52,8 @@ type Header struct {
 	tile   image.Point
 	tiles  int
 	layers int
+	// levels is the least number of wavelet levels in any tile, and lastPart the place of the last tile-part.
+	levels, lastPart int
 }
 
 // Parse checks the headers of a codestream, and that each of its tiles is present.
@@ -61,7 +65,7 @@ func Parse(data []byte) (*Header, error) {
 	if !bytes.HasPrefix(data, []byte(Signature)) {
 		return nil, errHeader
 	}
-	h := &Header{data: data}
+	h := &Header{data: data, levels: maxLevels}
 	rest, err := h.readSegments(data[2:], markerSOT)
 	if err != nil {
 		return nil, err
@@ -156,7 +160,7 @@ func (h *Header) readSize(body []byte) error {
 	}
 	// At a tile's edge the wavelet is mirrored, which a resize of the reduced image would not know.
 	if h.tiles == 1 && origin == (image.Point{}) {
-		h.Halvings = 32
+		h.Halvings = maxLevels
 	}
 	return nil
 }
@@ -180,10 +184,11 @@ func (h *Header) readCodingStyle(body []byte) error {
 
 // readComponentStyle refuses divisions so fine that OpenJPEG's record of them would dwarf the image.
 func (h *Header) readComponentStyle(style []byte, flags byte) error {
-	if len(style) < 5 || style[0] > 32 || style[1] > 8 || style[2] > 8 {
+	if len(style) < 5 || style[0] > maxLevels || style[1] > 8 || style[2] > 8 {
 		return errHeader
 	}
 	levels, precincts := int(style[0]), style[5:]
+	h.levels = min(h.levels, levels)
 	if flags&1 == 0 {
 		precincts = bytes.Repeat([]byte{0xff}, levels+1)
 	}
@@ -225,7 +230,7 @@ func (h *Header) readTileParts(data []byte) error {
 			}
 		}
 		seen[tile], declared[tile] = seen[tile]+1, max(declared[tile], int(data[11]))
-		data = data[length:]
+		h.lastPart, data = len(h.data)-len(data), data[length:]
 	}
 	if len(data) < 2 || binary.BigEndian.Uint16(data) != markerEOC {
 		return errCut

@@ -3,6 +3,7 @@ package jpeghuffman
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/currimae/currimae/dicomio/codec/jpegstream"
 )
@@ -84,7 +85,9 @@ func (b *bitReader) nextInterval() {
 	if b.plain == nil {
 		b.plain = make([]byte, 0, len(b.coded))
 	} else {
-		b.coded = bytes.TrimLeft(b.coded, "\xff")
+		for len(b.coded) > 0 && b.coded[0] == 0xff { // fill bytes
+			b.coded = b.coded[1:]
+		}
 		if len(b.coded) == 0 || b.coded[0] != byte(jpegstream.FirstRestart+b.restarts%8) {
 			b.damaged = true
 			return
@@ -126,5 +129,5 @@ func (b *bitReader) failed() bool { return b.damaged || b.position > 8*len(b.pla
 // finished reports whether the interval was sound and nothing but padding is left of it.
 // Data that is left over shows that the decoder lost step, which has no other sign.
 func (b *bitReader) finished() bool {
-	return !b.failed() && len(bytes.Trim(b.plain[(b.position+7)>>3:], "\x00\xff")) == 0
+	return !b.failed() && !slices.ContainsFunc(b.plain[(b.position+7)>>3:], func(left byte) bool { return left != 0 && left != 0xff })
 }
