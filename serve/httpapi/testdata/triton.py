@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import tritonclient.http as triton  # type: ignore[import-not-found]
-from tritonclient.utils import InferenceServerException  # type: ignore[import-not-found]
 
 MODEL = "ge2"
 
@@ -29,7 +28,7 @@ def main() -> None:
     refusal = ""
     try:
         infer(tensor * 255)
-    except InferenceServerException as error:
+    except triton.InferenceServerException as error:
         refusal = error.message()
     version = metadata["versions"][0]
     answer = {
