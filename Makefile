@@ -14,13 +14,27 @@ RUNTIME := bin/libonnxruntime.so.1
 CODECS := libjpeg libopenjp2 charls libdeflate
 CODEC_PACKAGES := pkg-config libjpeg-dev libopenjp2-7-dev libcharls-dev libdeflate-dev
 
-.PHONY: build test demo install codecs clean
+LINTER := .cache/bin/golangci-lint
+
+.PHONY: build test test-without-vnni lint demo install codecs clean
 
 build: codecs $(RUNTIME)
 	go build -o bin/currimae ./cmd/currimae
 
 test: codecs $(RUNTIME)
 	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go test ./...
+
+# valgrind's processor has AVX2 only, on which a careless int8 kernel saturates.
+test-without-vnni: codecs $(RUNTIME)
+	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) GODEBUG=asyncpreemptoff=1 \
+		go test ./export -run ReducedPrecisions -exec 'valgrind --quiet --tool=none'
+
+lint: codecs $(LINTER)
+	go vet ./...
+	$(LINTER) run
+
+$(LINTER):
+	GOBIN=$(abspath $(@D)) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
 demo: build
 	bin/currimae demo $(if $(DATA),--data "$(DATA)")

@@ -20,14 +20,14 @@ pretrain:
   warmup: 0.08
   betas: [0.9, 0.99]
   weight_decay: 0.05
-  augment: {min_area: 0.7, flip: true, operations: 0, magnitude: 0}
+  augment: {min_area: 0.8, flip: false, operations: 0, magnitude: 0}
 finetune:
   pooling: token
   epochs: 100
-  max_images: 30000
-  batch: 64
+  max_images: 45000
+  batch: 32
   micro_batch: 16
-  base_rate: 2.0e-3
+  base_rate: 4.0e-3
   min_rate: 0
   warmup: 0.06
   betas: [0.9, 0.99]
@@ -36,4 +36,4 @@ finetune:
   drop_path: 0.1
   balance_labels: false
   keep: last
-  augment: {min_area: 0.7, flip: true, operations: 0, magnitude: 0}
+  augment: {min_area: 0.8, flip: false, operations: 0, magnitude: 0}
