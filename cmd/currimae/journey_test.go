@@ -2,11 +2,9 @@ package main
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
 	"encoding/json"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/benchmarks/serving"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/serve"
@@ -43,19 +42,14 @@ func currimae(t *testing.T, args ...string) string {
 func served(t *testing.T, dir string) func(model, path string) []float64 {
 	exported, err := bundle.Open(dir)
 	require.NoError(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	server, stop, err := serve.Start(t.Context(), serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: dir}}}})
 	require.NoError(t, err)
-	ctx, stop := context.WithCancel(t.Context())
-	stopped := make(chan error)
-	go func() {
-		stopped <- serve.Run(ctx, listener, serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: dir}}}})
-	}()
-	t.Cleanup(func() { stop(); require.NoError(t, <-stopped) })
+	t.Cleanup(func() { require.NoError(t, stop()) })
 
 	return func(model, path string) (scores []float64) {
 		file, err := os.Open(path)
 		require.NoError(t, err)
-		response, err := http.Post("http://"+listener.Addr().String()+"/v1/models/"+model+"/predict", "", file)
+		response, err := http.Post(server+"/v1/models/"+model+"/predict", "", file)
 		require.NoError(t, err)
 		defer response.Body.Close()
 		require.Equal(t, http.StatusOK, response.StatusCode)
@@ -112,6 +106,20 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 	require.Equal(t, strings.Fields("snapshot-1 snapshot-2 snapshot-3 snapshot-4 soup ge2 ge3 all"), names)
 	require.Greater(t, predict("default", images[1])[1], 0.5+predict("default", images[0])[1], "only the second has a large heart")
 
+	t.Run("bench", func(t *testing.T) {
+		out := t.TempDir()
+		table := currimae(t, "bench", "--bundle", dir, "--duration", "1ms", "--out", out, "--precision", "fp32", images[0], images[1])
+		text, err := os.ReadFile(filepath.Join(out, "bench.json"))
+		require.NoError(t, err)
+		var report serving.Report
+		require.NoError(t, json.Unmarshal(text, &report))
+		require.Len(t, report.Rows, 4*2*3, "soup, ge2, ge3 and all, behind two interfaces, under three loads")
+		for _, row := range report.Rows {
+			require.Positive(t, row.Scored)
+		}
+		require.Regexp(t, `ge3 +fp32 +http +8 at once`, table)
+		require.FileExists(t, filepath.Join(out, "bench.png"))
+	})
 	t.Run("each file alone in Python", func(t *testing.T) {
 		var want map[string][][]float64
 		oracle.Python(t, "testdata/alone.py", map[string]any{"bundle": dir, "images": images}, &want)

@@ -29,7 +29,7 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
-	root.AddCommand(serveCommand(), scoreCommand())
+	root.AddCommand(serveCommand(), scoreCommand(), benchCommand())
 	root.AddCommand(renderCommand())
 	return root
 }

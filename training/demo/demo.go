@@ -3,21 +3,19 @@ package demo
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"image"
 	"image/png"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
 	"text/tabwriter"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/dicomio/dicomwrite"
@@ -65,21 +63,12 @@ func Run(ctx context.Context, o pipeline.Options) error {
 		return err
 	}
 
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	server, stop, err := serve.Start(ctx, serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: run.Dir(o.Out).Bundle()}}}})
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error {
-		return serve.Run(ctx, listener, serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: run.Dir(o.Out).Bundle()}}}})
-	})
-	group.Go(func() error {
-		defer stop()
-		return showScores(ctx, o.Results, "http://"+listener.Addr().String(), split.Validation)
-	})
-	return group.Wait()
+	err = showScores(ctx, o.Results, server, split.Validation)
+	return cmp.Or(stop(), err)
 }
 
 // showScores sends the first image of set as a DICOM and the last as a PNG, each to the soup and to GE2.

@@ -1,0 +1,63 @@
+package serving
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"github.com/currimae/currimae/serve"
+	"github.com/currimae/currimae/serve/engine"
+)
+
+// target loads the one model of config, and returns how to score a file with it and how to unload it.
+type target func(ctx context.Context, config engine.Config) (score func(context.Context, []byte) error, unload func() error, err error)
+
+func inEngine(ctx context.Context, config engine.Config) (func(context.Context, []byte) error, func() error, error) {
+	scorer, err := engine.Open(ctx, config)
+	if err != nil {
+		return nil, nil, err
+	}
+	model, err := scorer.Model(config.Models[0])
+	if err != nil {
+		return nil, nil, cmp.Or(err, scorer.Close())
+	}
+	return func(ctx context.Context, file []byte) error {
+		outcomes, err := scorer.ScoreFiles(ctx, []*engine.Model{model}, file)
+		if err != nil {
+			return err
+		}
+		return outcomes[0].Err
+	}, scorer.Close, nil
+}
+
+func overHTTP(ctx context.Context, config engine.Config) (func(context.Context, []byte) error, func() error, error) {
+	address, stop, err := serve.Start(ctx, serve.Config{Engine: config, Log: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return nil, nil, err
+	}
+	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: maxClients}}
+	score := func(ctx context.Context, file []byte) error {
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, address+"/v1/models/"+config.Models[0]+"/predict", bytes.NewReader(file))
+		if err != nil {
+			return err
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		reply, err := io.ReadAll(response.Body)
+		switch response.StatusCode {
+		case http.StatusOK:
+			return err
+		case http.StatusServiceUnavailable:
+			return engine.ErrOverloaded
+		}
+		return fmt.Errorf("the server answered %s: %s", response.Status, bytes.TrimSpace(reply))
+	}
+	return score, func() error { client.CloseIdleConnections(); return stop() }, nil
+}

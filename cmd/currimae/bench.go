@@ -1,0 +1,37 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/currimae/currimae/benchmarks/serving"
+	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/serve/memory"
+)
+
+func benchCommand() *cobra.Command {
+	var job serving.Job
+	var source string
+	command := &cobra.Command{
+		Use:   "bench --bundle BUNDLE PATH...",
+		Short: "Measure the soup against the ensembles: latency, throughput and memory",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, paths []string) error {
+			job.Engine.Bundles, job.Paths, job.Results = []engine.Source{{Dir: source}}, paths, command.OutOrStdout()
+			memory.LimitHeap(job.Engine.Memory)
+			return serving.Run(command.Context(), job)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&source, "bundle", "", "the bundle's folder")
+	flags.StringArrayVar(&job.Engine.Models, "model", nil, "model to measure; repeats (default the soup and every ensemble)")
+	flags.IntSliceVar(&job.Clients, "clients", []int{1, 8}, "numbers of clients that each wait for their answer")
+	flags.Float64Var(&job.Rate, "rate", 0, "requests a second at a fixed rate (default half of each model's throughput)")
+	flags.DurationVar(&job.Duration, "duration", 3*time.Second, "length of each measurement")
+	flags.StringVar(&job.Out, "out", ".", "`folder` for bench.json and bench.png")
+	addEngineFlags(flags, &job.Engine, engine.DefaultMemory)
+	job.Engine.Precision, flags.Lookup("precision").DefValue = "", "each that the bundle may serve"
+	cobra.CheckErr(command.MarkFlagRequired("bundle"))
+	return command
+}
