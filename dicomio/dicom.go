@@ -104,7 +104,7 @@ func locateFrames(f *frame.Frame, img *imagemodule.Image, pixels *dataset.Pixels
 	}
 	if f.Codec == frame.Native {
 		if pixels.Deflated {
-			largest = pixels.Length + dataset.MaxInflatedHeader
+			largest = pixels.Length + 3*dataset.MaxInflatedHeader
 		}
 		return func(int) ([]byte, error) { return pixels.Load() }, largest, checkNative(f, img.Frames, pixels.Length)
 	}

@@ -105,13 +105,17 @@ func (f *Frame) Decode(data []byte, halvings, threads int) (r *raster.Raster, m 
 	return r, m, nil
 }
 
-// needsC reports whether Decode would call a C codec.
+// needsC reports whether Decode may call a C codec. A stream with a bad header never reaches one.
 func (f *Frame) needsC(data []byte) bool {
-	if f.Codec != JPEG {
-		return f.Codec == JPEG2000 || f.Codec == PNG
+	switch f.Codec {
+	case JPEG:
+		stream, err := jpegstream.Parse(data)
+		return err == nil && !isForGo(stream)
+	case JPEG2000:
+		_, err := jpeg2000.Parse(data)
+		return err == nil
 	}
-	stream, err := jpegstream.Parse(data)
-	return err == nil && !isForGo(stream)
+	return f.Codec == PNG
 }
 
 func isForGo(stream *jpegstream.Stream) bool {

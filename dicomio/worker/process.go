@@ -44,7 +44,7 @@ func start(name string) (*process, error) {
 	command := &exec.Cmd{
 		Path:       executable(),
 		Args:       []string{name},
-		Env:        append(os.Environ(), roleVariable+"="+name),
+		Env:        append(os.Environ(), roleVariable+"="+name, "GOMAXPROCS=1"), // C starts its own threads
 		ExtraFiles: []*os.File{theirs},
 		// A Ctrl-C reaches the parent's group only, and the parent may finish what it has begun.
 		SysProcAttr: &syscall.SysProcAttr{Setpgid: true},
