@@ -57,7 +57,7 @@ func addEngineFlags(flags *pflag.FlagSet, config *engine.Config, defaultMemory i
 	flags.IntVar(&config.Runtime.GPU, "gpu", 0, "number of the CUDA device")
 	flags.Var((*mebibytes)(&config.Runtime.GPUMemory), "gpu-memory", "most GPU memory for each network (default no limit)")
 	flags.Var((*mebibytes)(&config.Memory), "memory", "memory for files and their decoding, besides the models")
-	flags.Var((*mebibytes)(&config.SecondCopy), "second-copy", "most weights to load twice, for one core a run under load")
+	flags.Var((*mebibytes)(&config.SecondCopy), "second-copy", "most weights to load twice, so that a lone request uses all cores")
 }
 
 // mebibytes is a flag that is given in MiB and holds bytes.

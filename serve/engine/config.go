@@ -30,8 +30,8 @@ type Config struct {
 	Queue int
 	// Memory bounds the bytes held by all uploads and decodes.
 	Memory int64
-	// SecondCopy is the most bytes of weights that may be loaded again for runs on one core, as a session's
-	// threads are fixed. Beyond it, a busy engine batches on all cores instead.
+	// SecondCopy is the most bytes of weights that may be loaded again so that a lone request can use all
+	// cores, as a session's threads are fixed. If the default models do not fit, every run uses all cores instead.
 	SecondCopy int64
 	Observer   Observer
 }

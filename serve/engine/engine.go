@@ -5,29 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/bits"
 	"runtime/debug"
-	"slices"
 	"sync"
 	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/memory"
 	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/serve/scheduler"
 )
-
-// Larger batches gain nothing and keep more memory in each session's arena.
-const (
-	maxCPUBatch = 4
-	maxGPUBatch = 16
-)
-
-// parallelLoads is low because a network takes about three times its size while it loads.
-const parallelLoads = 2
 
 // ErrOverloaded means that every place in the queue is taken.
 var ErrOverloaded = errors.New("the queue is full")
@@ -75,52 +62,24 @@ func Open(ctx context.Context, config Config) (*Engine, error) {
 }
 
 func (e *Engine) load(ctx context.Context) error {
-	networks := networksOf(e.catalog.models)
-	plan := e.plan(networks)
-	loads, ctx := errgroup.WithContext(ctx)
-	loads.SetLimit(parallelLoads)
+	plan := newPlan(e.config, e.catalog.models)
+	// One at a time and the copied ones first, as a network takes about three times its size while it loads.
+	_, networks := byNeedOfAllCores(e.catalog.models)
 	for _, network := range networks {
-		loads.Go(func() error {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			// The file's bytes and the runtime's parsed copy are garbage once the session exists.
-			defer onnxrt.ReturnFreeMemory()
-			defer debug.FreeOSMemory()
-			if err := network.load(ctx, plan); err != nil {
-				return fmt.Errorf("loading %s: %w", network.file, err)
-			}
-			return nil
-		})
-	}
-	if err := loads.Wait(); err != nil {
-		return err
+		if err := network.load(ctx, plan); err != nil {
+			return fmt.Errorf("loading %s: %w", network.file, err)
+		}
+		debug.FreeOSMemory()
+		onnxrt.ReturnFreeMemory()
 	}
 	cores := e.config.Runtime.Threads
 	e.width = cores + max(cores, plan.maxBatch)
-	if slices.ContainsFunc(networks, func(n *network) bool { return n.Narrow == nil }) {
+	if plan.batches {
 		e.scheduler = scheduler.NewBatcher(e.config.Observer.Ran)
 	} else {
 		e.scheduler = scheduler.NewCores(cores, e.config.Observer.Ran)
 	}
 	return nil
-}
-
-func (e *Engine) plan(networks []*network) loadPlan {
-	plan := loadPlan{runtime: e.config.Runtime, maxBatch: 1}
-	var weights int64
-	for _, network := range networks {
-		weights += network.bundle.Size(network.file)
-	}
-	switch cores := plan.runtime.Threads; {
-	case plan.runtime.Device == onnxrt.CUDA:
-		plan.maxBatch = maxGPUBatch
-	case cores == 1 || weights <= e.config.SecondCopy:
-		plan.narrow = true
-	case e.config.Precision != bundle.Int8: // where a last bit that differs becomes a whole step
-		plan.maxBatch = min(1<<(bits.Len(uint(cores))-1), maxCPUBatch)
-	}
-	return plan
 }
 
 // Close frees the sessions, after the runs in progress.

@@ -28,61 +28,62 @@ type network struct {
 	sessions []*onnxrt.Session
 }
 
-// loadPlan is what to prepare besides the session that uses the whole device.
-type loadPlan struct {
-	runtime  onnxrt.Options
-	narrow   bool
-	maxBatch int
-}
-
-// load opens the sessions and warms them up on probe images. It keeps a narrow session or a batch size only
+// load opens the sessions and warms them up on probe images. It keeps a batch size or a second session only
 // if that gives the scores of a lone run.
-func (n *network) load(ctx context.Context, plan loadPlan) error {
+func (n *network) load(ctx context.Context, plan plan) error {
 	model, err := n.bundle.Read(n.file)
 	if err != nil {
 		return err
 	}
-	if n.Wide, err = n.open(model, plan.runtime); err != nil {
+	options := plan.runtime
+	if !plan.batches {
+		options.Threads = 1
+	}
+	first, err := n.open(model, options)
+	if err != nil {
 		return err
 	}
 	probes := probeImages(n.bundle.Preprocess.Size, plan.maxBatch)
-	var alone []float32
-	for _, probe := range probes {
-		scores, err := n.Wide.Scores(ctx, probe, 1)
+	alone, err := n.scoreEach(ctx, first, probes)
+	if err != nil {
+		return err
+	}
+	if plan.batches {
+		n.Wide, n.MaxBatch = first, 1
+		// A file with a fixed batch size fails here, and is served one image at a time.
+		for batch := 2; batch <= plan.maxBatch && reproduces(ctx, first, probes[:batch], alone); batch *= 2 {
+			n.MaxBatch = batch
+		}
+		return ctx.Err()
+	}
+	n.Narrow = first
+	if !slices.Contains(plan.copied, n) {
+		return nil
+	}
+	wide, err := n.open(model, plan.runtime)
+	if err != nil {
+		return err
+	}
+	if !reproduces(ctx, wide, probes, alone) {
+		return errors.Join(ctx.Err(), wide.Close())
+	}
+	n.Wide = wide
+	return nil
+}
+
+func (n *network) scoreEach(ctx context.Context, session scheduler.Session, images [][]float32) ([]float32, error) {
+	var all []float32
+	for _, image := range images {
+		scores, err := session.Scores(ctx, image, 1)
 		if err == nil {
 			err = n.check(scores)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		alone = append(alone, scores...)
+		all = append(all, scores...)
 	}
-	n.MaxBatch = 1
-	// A file with a fixed batch size fails here, and is served one image at a time.
-	for batch := 2; batch <= plan.maxBatch && reproduces(ctx, n.Wide, probes[:batch], alone); batch *= 2 {
-		n.MaxBatch = batch
-	}
-	if plan.narrow {
-		return n.loadNarrow(ctx, model, plan.runtime, probes[:1], alone)
-	}
-	return ctx.Err()
-}
-
-func (n *network) loadNarrow(ctx context.Context, model []byte, options onnxrt.Options, probes [][]float32, alone []float32) error {
-	if options.Threads == 1 {
-		n.Narrow = n.Wide
-		return nil
-	}
-	options.Threads = 1
-	narrow, err := n.open(model, options)
-	if err != nil {
-		return err
-	}
-	if !reproduces(ctx, narrow, probes, alone) {
-		return errors.Join(ctx.Err(), narrow.Close())
-	}
-	n.Narrow = narrow
-	return nil
+	return all, nil
 }
 
 func (n *network) open(model []byte, options onnxrt.Options) (*onnxrt.Session, error) {

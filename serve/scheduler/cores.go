@@ -23,28 +23,35 @@ func NewCores(count int, observe func(batch int)) *Cores {
 // Run implements Scheduler.
 func (c *Cores) Run(ctx context.Context, networks []*Network, image []float32, load int) ([]Run, error) {
 	runs := make([]Run, len(networks))
-	sideBySide := c.sideBySide(len(networks), load)
+	// Those that can take all cores go in turn after the others, as far as that pays.
+	var inTurn []int
 	group, groupCtx := errgroup.WithContext(ctx)
-	for index, network := range networks[:sideBySide] {
+	for index, network := range networks {
+		if network.Wide != nil && len(inTurn) < c.inTurn(len(networks), load) {
+			inTurn = append(inTurn, index)
+			continue
+		}
 		group.Go(func() (err error) {
 			runs[index], err = c.run(groupCtx, network.Narrow, 1, image)
 			return err
 		})
 	}
 	err := group.Wait()
-	for index := sideBySide; index < len(networks) && err == nil; index++ {
-		runs[index], err = c.run(ctx, networks[index].Wide, c.count, image)
+	for _, index := range inTurn {
+		if err == nil {
+			runs[index], err = c.run(ctx, networks[index].Wide, c.count, image)
+		}
 	}
 	return runs, err
 }
 
-// sideBySide is how many of an image's networks take one core each. The others then take all cores in turn.
-func (c *Cores) sideBySide(networks, load int) int {
+// inTurn is how many of an image's networks would leave cores idle if each took one.
+func (c *Cores) inTurn(networks, load int) int {
 	// With few images on many cores, taking turns on all of them still ends sooner than one core each.
 	if load > max(1, min(c.count/4, 4)) {
-		return networks
+		return 0
 	}
-	return networks - networks%c.count
+	return networks % c.count
 }
 
 func (c *Cores) run(ctx context.Context, session Session, cores int, image []float32) (Run, error) {

@@ -13,7 +13,7 @@ type Session interface {
 
 // Network is a single network, ready to run.
 type Network struct {
-	// Wide uses the GPU, or every core.
+	// Wide uses the GPU, or every core. Cores can do without it.
 	Wide Session
 	// Narrow uses one core. Only Cores needs it.
 	Narrow Session

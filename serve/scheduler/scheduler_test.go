@@ -83,6 +83,18 @@ func TestThreadsFollowTheLoad(t *testing.T) {
 	}
 }
 
+func TestAMemberThatHasAWideSessionGoesLast(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cpu := &device{proceed: make(chan struct{})}
+		go func() {
+			single := &scheduler.Network{Narrow: session{cpu, "single"}}
+			_, err := scheduler.NewCores(2, cpu.observe).Run(t.Context(), []*scheduler.Network{single, cpu.network(), single}, []float32{1}, 1)
+			assert.NoError(t, err)
+		}()
+		assert.Equal(t, [][]string{{"single", "single"}, {"wide"}}, cpu.waves())
+	})
+}
+
 func TestBatchesHoldOneNetworkAndOutliveACallerThatLeaves(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		gpu := &device{proceed: make(chan struct{})}
