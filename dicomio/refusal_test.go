@@ -82,16 +82,20 @@ func refusedCodestreams(t testing.TB) map[string]refusal {
 	lossless, wavelet, tiled := stream("jpeg-lossless-1"), stream("jpeg2000"), stream("jpeg2000-tiled")
 	const startOfTile, size, style = "\xff\x90\x00\x0a", "\xff\x4f\xff\x51", "\xff\x52\x00\x0c"
 	openEnded := patched(wavelet, startOfTile, 6, 0, 0, 0, 0)
+	vast, side := elements{tag.Rows: numbers(0x2800), tag.Columns: numbers(0x2800)}, []byte{0, 0, 0x28, 0}
+	vastWavelet := patched(patched(wavelet, size, 8, slices.Repeat(side, 2)...), size, 24, slices.Repeat(side, 2)...)
 	cases := map[string]refusal{
-		"too many pixels":  {TooLarge, encapsulated(syntaxJPEG, elements{tag.Rows: numbers(20000), tag.Columns: numbers(20000)}, lossless)},
-		"too many frames":  {TooLarge, encapsulated(syntaxJPEG, elements{tag.NumberOfFrames: text("IS", "5000")}, lossless)},
-		"a frame too few":  {SizeMismatch, encapsulated(syntaxJPEG, elements{tag.NumberOfFrames: text("IS", "2")}, lossless)},
-		"a frame too many": {SizeMismatch, encapsulated(syntaxJPEG, nil, lossless, lossless)},
-		"rows left over":   {CorruptPixels, encapsulated(syntaxJPEG, elements{tag.Rows: numbers(20)}, patched(lossless, "\xff\xc3", 6, 20))},
-		"a tile missing":   {CorruptPixels, encapsulated(syntaxJPEG2000, nil, tiled[:bytes.LastIndex(tiled, []byte(startOfTile))], []byte(endOfImage))},
-		"half a tile":      {CorruptPixels, encapsulated(syntaxJPEG2000, nil, openEnded[:len(openEnded)/2], []byte(endOfImage))},
-		"huge codestream":  {TooLarge, encapsulated(syntaxJPEG2000, nil, patched(wavelet, size, 8, 0, 1, 0, 0, 0, 1, 0, 0))},
-		"endless layers":   {CorruptPixels, encapsulated(syntaxJPEG2000, nil, patched(wavelet, style, 6, 0xff, 0xff))},
+		"JPEG 2000 far too short": {CorruptPixels, encapsulated(syntaxJPEG2000, vast, vastWavelet)},
+		"JPEG-LS far too short":   {CorruptPixels, encapsulated(syntaxJPEG, vast, patched(stream("jpeg-ls"), "\xff\xf7", 5, 0x28, 0, 0x28, 0))},
+		"too many pixels":         {TooLarge, encapsulated(syntaxJPEG, elements{tag.Rows: numbers(20000), tag.Columns: numbers(20000)}, lossless)},
+		"too many frames":         {TooLarge, encapsulated(syntaxJPEG, elements{tag.NumberOfFrames: text("IS", "5000")}, lossless)},
+		"a frame too few":         {SizeMismatch, encapsulated(syntaxJPEG, elements{tag.NumberOfFrames: text("IS", "2")}, lossless)},
+		"a frame too many":        {SizeMismatch, encapsulated(syntaxJPEG, nil, lossless, lossless)},
+		"rows left over":          {CorruptPixels, encapsulated(syntaxJPEG, elements{tag.Rows: numbers(20)}, patched(lossless, "\xff\xc3", 6, 20))},
+		"a tile missing":          {CorruptPixels, encapsulated(syntaxJPEG2000, nil, tiled[:bytes.LastIndex(tiled, []byte(startOfTile))], []byte(endOfImage))},
+		"half a tile":             {CorruptPixels, encapsulated(syntaxJPEG2000, nil, openEnded[:len(openEnded)/2], []byte(endOfImage))},
+		"huge codestream":         {TooLarge, encapsulated(syntaxJPEG2000, nil, patched(wavelet, size, 8, 0, 1, 0, 0, 0, 1, 0, 0))},
+		"endless layers":          {CorruptPixels, encapsulated(syntaxJPEG2000, nil, patched(wavelet, style, 6, 0xff, 0xff))},
 	}
 	for name, syntax := range map[string]string{
 		"jpeg-lossless-1": syntaxJPEG, "jpeg-12": syntaxJPEG, "jpeg-baseline": syntaxJPEG, "jpeg-ls": syntaxJPEG,
