@@ -14,7 +14,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/dicomio/codec/charls"
 	"github.com/currimae/currimae/dicomio/codec/jpeg2000"
+	"github.com/currimae/currimae/dicomio/codec/jpegls"
+	"github.com/currimae/currimae/dicomio/codec/jpegstream"
 	"github.com/currimae/currimae/dicomio/codec/png"
 	"github.com/currimae/currimae/dicomio/codec/rle"
 	"github.com/currimae/currimae/dicomio/raster"
@@ -104,7 +107,23 @@ func FuzzBMP(f *testing.F)   { fuzz(f, false, readHere, "*.bmp") }
 func FuzzJPEG(f *testing.F)         { fuzz(f, true, readHere, "*.jp*g", "*jpeg-baseline.dcm") }
 func FuzzJPEG12(f *testing.F)       { fuzz(f, true, readHere, "jpeg-12*") }
 func FuzzLosslessJPEG(f *testing.F) { fuzz(f, true, readHere, "*jpeg-lossless*") }
-func FuzzJPEGLS(f *testing.F)       { fuzz(f, true, readHere, "*jpeg-ls*") }
+
+// FuzzJPEGLS runs both decoders, which must agree on every stream that both accept.
+func FuzzJPEGLS(f *testing.F) {
+	fuzz(f, true, func(data []byte) error {
+		stream, err := jpegstream.Parse(data)
+		if err != nil || stream.Process != jpegstream.JPEGLS || stream.Samples() > maxFuzzSamples {
+			return err
+		}
+		theirs, err := charls.Decode(stream)
+		if scan := jpegls.Find(stream); scan != nil {
+			if ours, ourErr := scan.Decode(); err == nil && ourErr == nil && !bytes.Equal(ours.Pix, theirs.Pix) {
+				return errors.New("the decoders disagree")
+			}
+		}
+		return err
+	}, "*jpeg-ls*")
+}
 
 // FuzzPNG mends the checksums, which would otherwise stop every mutation at the door.
 func FuzzPNG(f *testing.F) {

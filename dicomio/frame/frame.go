@@ -3,6 +3,7 @@ package frame
 
 import (
 	"github.com/currimae/currimae/dicomio/codec/bmp"
+	"github.com/currimae/currimae/dicomio/codec/charls"
 	"github.com/currimae/currimae/dicomio/codec/jpeg2000"
 	"github.com/currimae/currimae/dicomio/codec/jpeghuffman"
 	"github.com/currimae/currimae/dicomio/codec/jpegls"
@@ -110,7 +111,7 @@ func (f *Frame) needsC(data []byte) bool {
 	switch f.Codec {
 	case JPEG:
 		stream, err := jpegstream.Parse(data)
-		return err == nil && !isForGo(stream)
+		return err == nil && goDecoder(stream) == nil
 	case JPEG2000:
 		_, err := jpeg2000.Parse(data)
 		return err == nil
@@ -118,8 +119,15 @@ func (f *Frame) needsC(data []byte) bool {
 	return f.Codec == PNG
 }
 
-func isForGo(stream *jpegstream.Stream) bool {
-	return stream.Process == jpegstream.Lossless || (stream.Process != jpegstream.JPEGLS && stream.Bits > 8)
+// goDecoder returns the decoder of a stream that needs no C, or nil.
+func goDecoder(stream *jpegstream.Stream) func() (*raster.Raster, error) {
+	if scan := jpegls.Find(stream); scan != nil {
+		return scan.Decode
+	}
+	if stream.Process == jpegstream.Lossless || (stream.Process != jpegstream.JPEGLS && stream.Bits > 8) {
+		return func() (*raster.Raster, error) { return jpeghuffman.Decode(stream) }
+	}
+	return nil
 }
 
 func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings int) (*raster.Raster, error) {
@@ -130,10 +138,10 @@ func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings int) (*raster.
 	switch {
 	case err != nil:
 		return nil, err
+	case goDecoder(stream) != nil:
+		return goDecoder(stream)()
 	case stream.Process == jpegstream.JPEGLS:
-		return jpegls.Decode(stream)
-	case isForGo(stream):
-		return jpeghuffman.Decode(stream)
+		return charls.Decode(stream)
 	}
 	// What the stream says of its colours counts for more than the DICOM header, which is often stale.
 	ycbcr := stream.Colour == jpegstream.YCbCr || (stream.Colour == jpegstream.Unstated && (!f.DICOM || m.Model == tone.YBR))

@@ -115,3 +115,17 @@ func FromPlanes(shape Shape, bits int, planes []byte) *Raster {
 	}
 	return r
 }
+
+// SetRow writes all samples of row y, which are one or two bytes wide.
+func (r *Raster) SetRow(y int, samples []uint16) {
+	row := r.Row(y)
+	if r.Bytes == 1 {
+		for i, sample := range samples {
+			row[i] = byte(sample)
+		}
+		return
+	}
+	for i, sample := range samples {
+		binary.LittleEndian.PutUint16(row[2*i:2*i+2:2*i+2], sample)
+	}
+}

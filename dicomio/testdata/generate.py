@@ -132,6 +132,10 @@ def write_syntaxes() -> None:
     jumps = np.where(X % 5 == 0, DEEP ^ 0x8000, DEEP * (Y % 3 * 10)).astype("u2")
     jumps[0, :2] = 0, 32768  # the one difference that takes no further bits
     add("jpeg-lossless-16.dcm", wrapped(image(jumps, 16), "70", [lossless_jpeg(jumps, 1, 16)]), [shown(jumps, image(jumps, 16))])
+    add("jpeg-ls-16.dcm", wrapped(image(jumps, 16), "80", [imagecodecs.jpegls_encode(jumps)]), [shown(jumps, image(jumps, 16))])
+    y, x = np.mgrid[:90, :140]  # long runs, a quiet slope and full-scale jumps
+    quiet = np.select([x * y % 97 == 5, np.hypot(x - 60, y - 50) < 35, x > 120], [255, x // 3 + x * y % 7 // 6, y // 9], 0).astype("u1")
+    add("jpeg-ls-runs.dcm", wrapped(image(quiet, 8, **PLAIN), "80", [imagecodecs.jpegls_encode(quiet)]), [quiet])
     bright = np.where(X % 8 < 3, 1023, DEEP >> 2).astype("u2")
     dataset, stream = image(bright, 10, WindowCenter=512, WindowWidth=1024), imagecodecs.jpeg8_encode(bright, 50, bitspersample=12)
     add("jpeg-12-overshoot.dcm", wrapped(dataset, "51", [stream]), [shown(imagecodecs.jpeg8_decode(stream), dataset)], 1)

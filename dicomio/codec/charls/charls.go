@@ -1,5 +1,5 @@
-// Package jpegls decodes JPEG-LS (ITU-T T.87) with CharLS.
-package jpegls
+// Package charls decodes JPEG-LS (ITU-T T.87) with CharLS.
+package charls
 
 // #cgo pkg-config: charls
 // #include <charls/charls.h>
