@@ -2,6 +2,7 @@ package dicomio
 
 import (
 	"bytes"
+	"context"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -9,6 +10,7 @@ import (
 	"path"
 	"runtime/metrics"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -20,11 +22,16 @@ import (
 	"github.com/currimae/currimae/dicomio/codec/jpegstream"
 	"github.com/currimae/currimae/dicomio/codec/png"
 	"github.com/currimae/currimae/dicomio/codec/rle"
+	"github.com/currimae/currimae/dicomio/frame"
 	"github.com/currimae/currimae/dicomio/raster"
 	"github.com/currimae/currimae/dicomio/resample"
+	"github.com/currimae/currimae/dicomio/tone"
+	"github.com/currimae/currimae/dicomio/worker"
 )
 
 // The targets call the C codecs in this process, so that a crash in them is a finding.
+// The exception is HTJ2K: OpenJPEG 2.5.0 aborts on some damaged code-blocks, which no check of the
+// headers can foresee. Those streams go to a worker, which may die of them but must not hang.
 
 // maxFuzzSamples leaves out frames that are slow only because they are large.
 const maxFuzzSamples = 1 << 20
@@ -91,10 +98,21 @@ func readHere(data []byte) error {
 	if err != nil || description.Samples() > maxFuzzSamples {
 		return err
 	}
+	if header, err := jpeg2000.Parse(encoded); err == nil && header.HighThroughput {
+		return decodeInWorker(description, encoded)
+	}
 	r, mapping, err := description.Decode(encoded, len(data)%3, 1)
 	if err == nil {
 		size := image.Pt(9, 7)
 		resample.Crop(resample.Source{Size: file.Size(), Reduction: r.Reduction, Row: mapping.Grey(r)}, size, image.Rectangle{Max: size})
+	}
+	return err
+}
+
+func decodeInWorker(description frame.Frame, encoded []byte) error {
+	_, err := description.Render(context.Background(), encoded, frame.View{})
+	if err != nil && strings.Contains(err.Error(), worker.ErrDied.Error()) {
+		return nil
 	}
 	return err
 }
@@ -145,9 +163,13 @@ func withChecksums(data []byte) []byte {
 func FuzzJPEG2000(f *testing.F) {
 	fuzz(f, true, func(data []byte) error {
 		header, err := jpeg2000.Parse(data)
-		if err == nil && header.Samples() <= maxFuzzSamples {
-			_, err = header.Decode(len(data)%3, 1)
+		if err != nil || header.Samples() > maxFuzzSamples {
+			return err
 		}
+		if header.HighThroughput {
+			return decodeInWorker(frame.Frame{Codec: frame.JPEG2000, Shape: header.Shape, DICOM: true, Tone: tone.FullRange(header.Channels, header.Bits)}, data)
+		}
+		_, err = header.Decode(len(data)%3, 1)
 		return err
 	}, "*jpeg2000*", "htj2k*")
 }

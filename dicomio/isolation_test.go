@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -43,4 +45,15 @@ func TestKillingAWorkerFailsThatFileAlone(t *testing.T) {
 			return
 		}
 	}
+}
+
+// OpenJPEG 2.5.0 aborts on this codestream, and later versions may report it.
+func TestACodestreamThatCrashesItsCodecIsRefused(t *testing.T) {
+	_, literal, _ := strings.Cut(string(fixture(t, "fuzz/FuzzJPEG2000/assertion-in-htj2k")), "[]byte(")
+	stream, err := strconv.Unquote(strings.TrimSuffix(literal, ")\n"))
+	require.NoError(t, err)
+	var failure *Error
+	require.ErrorAs(t, readAll(t.Context(), encapsulated(syntaxJPEG2000, nil, []byte(stream))), &failure)
+	require.Contains(t, []Code{DecoderFailed, CorruptPixels}, failure.Code)
+	require.NoError(t, readAll(t.Context(), fixture(t, "files/htj2k.dcm")))
 }

@@ -45,6 +45,8 @@ type Header struct {
 	ColourTransform bool
 	// Reversible says that the wavelet is the 5/3 of integers.
 	Reversible bool
+	// HighThroughput says that some code-blocks are HTJ2K.
+	HighThroughput bool
 	// Halvings is the number of times that the image can be halved on a grid that starts at its corner.
 	Halvings int
 
@@ -148,8 +150,8 @@ func (h *Header) readSize(body []byte) error {
 		return err
 	}
 	for component := range slices.Chunk(body[36:], 3) {
-		if h.Channels > 3 || h.Bits > 16 || !bytes.Equal(component, []byte{body[36], 1, 1}) {
-			return fault.New(fault.Unsupported, "JPEG 2000 is read with up to three components, of one size and up to 16 bits")
+		if h.Channels == 2 || h.Channels > 3 || h.Bits > 16 || !bytes.Equal(component, []byte{body[36], 1, 1}) {
+			return fault.New(fault.Unsupported, "JPEG 2000 is read with one or three components, of one size and up to 16 bits")
 		}
 	}
 	covered := end.Sub(tileOrigin)
@@ -188,7 +190,7 @@ func (h *Header) readComponentStyle(style []byte, flags byte) error {
 		return errHeader
 	}
 	levels, precincts := int(style[0]), style[5:]
-	h.levels = min(h.levels, levels)
+	h.levels, h.HighThroughput = min(h.levels, levels), h.HighThroughput || style[3]&0x40 != 0
 	if flags&1 == 0 {
 		precincts = bytes.Repeat([]byte{0xff}, levels+1)
 	}
