@@ -65,7 +65,7 @@ func (j Job) Run(ctx context.Context, name string, encoder weights.Set) (Result,
 	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return crossEntropy(j.Network.Task, j.Network.Forward(p, inputs[0], inputs[1]).Logits, inputs[2], balance)
 	}
-	t, err := trainer.New(j.Backend, specs, trainer.State{Weights: start}, j.optimiser(j.Network), loss)
+	t, err := trainer.New(j.Backend, specs, trainer.State{Weights: start}, j.optimiser(j.Network), loss, j.Lanes())
 	if err != nil {
 		return Result{}, err
 	}

@@ -72,7 +72,7 @@ func (t *training) pretrain(ctx context.Context) (err error) {
 		if err := t.dir.SaveState(stage, state); err != nil {
 			return err
 		}
-		slog.Info("pretrained", "model", run.SnapshotName(stage), "loss", float32(loss))
+		slog.Info("pretrained", "model", run.SnapshotName(stage), "loss", fmt.Sprintf("%.4f", loss))
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (j Job) Stage(ctx context.Context, stage int, from trainer.State) (trainer.
 	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return network.Loss(p, inputs[0], inputs[1], visible)
 	}
-	t, err := trainer.New(j.Backend, network.Specs(), from, trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss)
+	t, err := trainer.New(j.Backend, network.Specs(), from, trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss, j.Lanes())
 	if err != nil {
 		return trainer.State{}, 0, err
 	}

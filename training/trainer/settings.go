@@ -3,10 +3,15 @@ package trainer
 import (
 	"errors"
 	"math"
+	"runtime"
 )
 
-// referenceBatch is the batch size at which the peak learning rate equals the base rate.
-const referenceBatch = 256
+const (
+	// referenceBatch is the batch size at which the peak learning rate equals the base rate.
+	referenceBatch = 256
+	// maxLanes bounds memory, as each lane holds its own activations and gradients.
+	maxLanes = 8
+)
 
 // Settings are the length, batches and optimiser of one phase of training.
 type Settings struct {
@@ -14,7 +19,7 @@ type Settings struct {
 	// MaxImages, unless 0, shortens the phase to about this many images, so that its time is bounded.
 	MaxImages int `json:"max_images" yaml:"max_images"`
 	Batch     int `json:"batch" yaml:"batch"`
-	// MicroBatch is the number of images computed at once. It sets memory and speed, not the method.
+	// MicroBatch is the number of images that one lane computes at once. It sets memory and speed, not the method.
 	MicroBatch int     `json:"micro_batch" yaml:"micro_batch"`
 	BaseRate   float64 `json:"base_rate" yaml:"base_rate"`
 	MinRate    float64 `json:"min_rate" yaml:"min_rate"`
@@ -38,6 +43,12 @@ func (s Settings) Validate() error {
 		return errors.New("warmup, betas and weight_decay must be at least 0 and below 1")
 	}
 	return nil
+}
+
+// Lanes is how many micro-batches are computed side by side. A core does more on one of its own than on a
+// share of every operator of another's.
+func (s Settings) Lanes() int {
+	return min(runtime.GOMAXPROCS(0), (s.Batch+s.MicroBatch-1)/s.MicroBatch, maxLanes)
 }
 
 // Length returns the number of epochs over a set of images, no fewer than minEpochs, and the images in each.

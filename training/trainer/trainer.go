@@ -12,6 +12,7 @@ import (
 	_ "github.com/gomlx/gomlx/core/autodiff" // provides graph.Gradient
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/weights"
@@ -21,8 +22,9 @@ import (
 const (
 	firstMoment  = "adam_first."
 	secondMoment = "adam_second."
-	gradientSum  = "gradient."
 )
+
+func gradientSum(lane int) string { return fmt.Sprintf("gradient%d.", lane) }
 
 // Loss builds the mean loss of one micro-batch.
 type Loss func(p models.Params, inputs []*graph.Node) *graph.Node
@@ -47,15 +49,21 @@ type Trainer struct {
 	specs              []weights.Spec
 	optimiser          AdamW
 	steps              int
-	accumulate, update *model.Exec
+	// Each lane sums the gradients of some micro-batches, beside the other lanes.
+	lanes  []*model.Exec
+	update *model.Exec
 }
 
 // New returns a trainer of the weights that specs name, starting from state.
-func New(backend compute.Backend, specs []weights.Spec, state State, optimiser AdamW, loss Loss) (*Trainer, error) {
+func New(backend compute.Backend, specs []weights.Spec, state State, optimiser AdamW, loss Loss, lanes int) (*Trainer, error) {
 	if err := state.Weights.Check(specs); err != nil {
 		return nil, err
 	}
-	all := weights.Init(shadows(specs, firstMoment, secondMoment, gradientSum), nil)
+	prefixes := []string{firstMoment, secondMoment}
+	for lane := range lanes {
+		prefixes = append(prefixes, gradientSum(lane))
+	}
+	all := weights.Init(shadows(specs, prefixes...), nil)
 	if state.Moments != nil {
 		if err := state.Moments.Check(shadows(specs, firstMoment, secondMoment)); err != nil {
 			return nil, err
@@ -67,9 +75,11 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps}
-	if t.accumulate, err = store.Compile(t.accumulateGraph(loss)); err != nil {
-		return nil, err
+	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: make([]*model.Exec, lanes)}
+	for lane := range lanes {
+		if t.lanes[lane], err = store.Compile(t.accumulateGraph(loss, gradientSum(lane))); err != nil {
+			return nil, err
+		}
 	}
 	if t.update, err = store.Compile(t.updateGraph); err != nil {
 		return nil, err
@@ -79,20 +89,9 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 
 // Step sums the gradients of batch, updates the weights once, and returns the mean loss.
 func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (float64, error) {
-	images, loss := 0, 0.0
-	for _, part := range batch {
-		images += part.Images
-	}
-	for _, part := range batch {
-		if err := ctx.Err(); err != nil {
-			return 0, err
-		}
-		share := float32(part.Images) / float32(images)
-		partLoss, err := models.Run(t.accumulate, append([]any{share}, part.Inputs...)...)
-		if err != nil {
-			return 0, fmt.Errorf("computing gradients: %w", err)
-		}
-		loss += float64(partLoss[0])
+	loss, err := t.accumulate(ctx, batch)
+	if err != nil {
+		return 0, err
 	}
 	if math.IsNaN(loss) || math.IsInf(loss, 0) {
 		return 0, errors.New("the loss is no longer finite: lower the learning rate")
@@ -103,6 +102,33 @@ func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (f
 		return 0, fmt.Errorf("updating weights: %w", err)
 	}
 	return loss, nil
+}
+
+// accumulate deals the micro-batches out to the lanes in a fixed order, so that sums repeat exactly.
+func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss float64, err error) {
+	images, losses := 0, make([]float64, len(t.lanes))
+	for _, part := range batch {
+		images += part.Images
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for lane, exec := range t.lanes {
+		group.Go(func() error {
+			for i := lane; i < len(batch) && ctx.Err() == nil; i += len(t.lanes) {
+				share := float32(batch[i].Images) / float32(images)
+				partLoss, err := models.Run(exec, append([]any{share}, batch[i].Inputs...)...)
+				if err != nil {
+					return fmt.Errorf("computing gradients: %w", err)
+				}
+				losses[lane] += float64(partLoss[0])
+			}
+			return ctx.Err()
+		})
+	}
+	err = group.Wait()
+	for _, laneLoss := range losses {
+		loss += laneLoss
+	}
+	return loss, err
 }
 
 // State copies out the weights and moments.
@@ -116,7 +142,7 @@ func (t *Trainer) State() (State, error) {
 }
 
 // accumulateGraph takes the micro-batch's share of the batch, then the inputs of loss.
-func (t *Trainer) accumulateGraph(loss Loss) models.GraphFn {
+func (t *Trainer) accumulateGraph(loss Loss, sums string) models.GraphFn {
 	return func(p models.Params, inputs []*graph.Node) []*graph.Node {
 		value := graph.Mul(loss(p, inputs[1:]), inputs[0])
 		nodes := make([]*graph.Node, len(t.specs))
@@ -124,7 +150,7 @@ func (t *Trainer) accumulateGraph(loss Loss) models.GraphFn {
 			nodes[i] = p(spec.Name)
 		}
 		for i, gradient := range graph.Gradient(value, nodes...) {
-			name := gradientSum + t.specs[i].Name
+			name := sums + t.specs[i].Name
 			t.Assign(name, graph.Add(p(name), gradient))
 		}
 		return []*graph.Node{value}
@@ -136,15 +162,27 @@ func (t *Trainer) updateGraph(p models.Params, inputs []*graph.Node) []*graph.No
 	rate := inputs[0]
 	for _, spec := range t.specs {
 		name := spec.Name
-		gradient := p(gradientSum + name)
+		gradient := t.takeGradient(p, name)
 		first, second := t.optimiser.moments(p(firstMoment+name), p(secondMoment+name), gradient)
 		rule := t.optimiser.Rule(name, spec.Shape)
 		t.Assign(name, rule.step(p(name), graph.Mul(first, inputs[1]), graph.Mul(second, inputs[2]), rate))
 		t.Assign(firstMoment+name, first)
 		t.Assign(secondMoment+name, second)
-		t.Assign(gradientSum+name, graph.ZerosLike(gradient))
 	}
 	return []*graph.Node{rate}
+}
+
+// takeGradient adds up the lanes' sums for a weight, and empties them.
+func (t *Trainer) takeGradient(p models.Params, name string) (total *graph.Node) {
+	for lane := range t.lanes {
+		sum := p(gradientSum(lane) + name)
+		t.Assign(gradientSum(lane)+name, graph.ZerosLike(sum))
+		if total != nil {
+			sum = graph.Add(total, sum)
+		}
+		total = sum
+	}
+	return total
 }
 
 // shadows declares a tensor of zeros for each weight under each prefix.

@@ -49,7 +49,7 @@ func newMeanFinder(t *testing.T, state State) *Trainer {
 	optimiser := AdamW{Betas: [2]float64{0.9, 0.99}, Rule: func(string, []int) Rule { return Rule{RateScale: 0.5, WeightDecay: 0.1} }}
 	trainer, err := New(gobackend.GetBackend(), specs, state, optimiser, func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return graph.ReduceAllMean(graph.Square(graph.Sub(inputs[0], p("w"))))
-	})
+	}, 2)
 	require.NoError(t, err)
 	t.Cleanup(trainer.Close)
 	return trainer
@@ -73,7 +73,7 @@ func TestFirstStepDecaysAndMovesByTheScaledRate(t *testing.T) {
 }
 
 func TestUnequalMicroBatchesGiveTheWholeBatchsGradient(t *testing.T) {
-	state := stepped(t, newMeanFinder(t, State{}), []float32{2, 3, 4}, []float32{11})
+	state := stepped(t, newMeanFinder(t, State{}), []float32{2, 3}, []float32{11}, []float32{4})
 	require.InDelta(t, 0.1*2*(1-5), state.Moments[firstMoment+"w"].Data[0], 1e-6)
 }
 
