@@ -77,7 +77,7 @@ func openDICOM(data []byte) (*File, error) {
 			return nil, err
 		}
 	}
-	return &File{frames: img.Frames, size: img.Size, memory: template.Memory(largest),
+	return &File{frames: img.Frames, size: img.Size, memory: template.Memory(largest), source: source,
 		locate: func(index int) (f frame.Frame, data []byte, err error) {
 			f = template
 			if f.Tone, err = img.Mapping(index); err == nil {

@@ -13,6 +13,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/currimae/currimae/dicomio/dataset"
 	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/dicomio/frame"
 	"github.com/currimae/currimae/dicomio/raster"
@@ -28,6 +29,7 @@ type File struct {
 	frames int
 	size   image.Point
 	memory int64
+	source *dataset.File // nil unless the file is DICOM
 	// locate returns the description of a frame, and the bytes to decode.
 	locate func(index int) (frame.Frame, []byte, error)
 }

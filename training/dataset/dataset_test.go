@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/currimae/currimae/dicomio/dicomwrite"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/training/phantom"
@@ -104,7 +105,7 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 		"valid/b/patient7_2.png": "", "test/broken.csv": "",
 	}
 	dir := tree(t, files)
-	split, err := OpenSplit(dir, "", 0.2)
+	split, err := OpenSplit(t.Context(), dir, "", 0.2)
 	require.NoError(t, err)
 	require.Equal(t, []string{"a", "b"}, split.Train.Classes)
 	require.Equal(t, []string{dir + "/Train/a/deep/2.png", dir + "/Train/b/1.png"}, split.Train.Paths())
@@ -117,14 +118,14 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []string{dir + "/Train/b/1.png"}, unlabeled, "the label file wins")
 
-	_, err = OpenSplit(tree(t, map[string]string{"test/a/1.png": "", "val/a/1.png": ""}), "", 0.2)
+	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"test/a/1.png": "", "val/a/1.png": ""}), "", 0.2)
 	require.ErrorContains(t, err, "none named train")
-	_, err = OpenSplit(tree(t, map[string]string{"images/1.png": ""}), "", 0.2)
+	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"images/1.png": ""}), "", 0.2)
 	require.ErrorContains(t, err, "at least two classes")
 }
 
 func TestMulticlassNeedsOneLabelForEachImage(t *testing.T) {
-	_, err := OpenSplit(tree(t, map[string]string{"train.csv": "path,a,b\nx,1,1\n"}), bundle.MultiClass, 0.2)
+	_, err := OpenSplit(t.Context(), tree(t, map[string]string{"train.csv": "path,a,b\nx,1,1\n"}), bundle.MultiClass, 0.2)
 	require.ErrorContains(t, err, "needs exactly one")
 }
 
@@ -137,6 +138,27 @@ func TestPatientsInNames(t *testing.T) {
 	} {
 		require.Equal(t, patient, patientInName(path), path)
 	}
+}
+
+func TestPatientsInDICOMTags(t *testing.T) {
+	radiograph, err := dicomwrite.Radiograph(dicomwrite.Monochrome2, phantom.Series(8, 1)[0])
+	require.NoError(t, err)
+	patients := func(id func(file int) string) (found []string) {
+		files := map[string]string{}
+		for file := range 8 {
+			files[fmt.Sprintf("%d/%d.dcm", file/4, file)] = strings.Replace(string(radiograph), "PHANTOM", id(file), 1)
+		}
+		split, err := OpenSplit(t.Context(), tree(t, files), "", 0.5)
+		require.NoError(t, err)
+		for _, sample := range split.Validation.Samples {
+			found = append(found, sample.Patient)
+		}
+		return found
+	}
+	paired := patients(func(file int) string { return fmt.Sprintf("CHILD-%d", file/2) })
+	require.Len(t, paired, 4)
+	require.Len(t, slices.Compact(paired), 2, "both images of a child are held out together")
+	require.Equal(t, make([]string, 4), patients(func(int) string { return "REMOVED" }))
 }
 
 func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {
@@ -177,7 +199,7 @@ func TestRealSetsHaveTheirPublishedPatients(t *testing.T) {
 		task             bundle.Task
 		images, patients int
 	}{"cxr_pediatric": {bundle.MultiLabel, 2673, 2051}, "oct_kermany": {bundle.MultiClass, 686, 430}} {
-		split, err := OpenSplit(oracle.Shared(t, "data/"+name), "", 0.2)
+		split, err := OpenSplit(t.Context(), oracle.Shared(t, "data/"+name), "", 0.2)
 		require.NoError(t, err)
 		patients, images := map[string]bool{}, slices.Concat(split.Train.Samples, split.Validation.Samples)
 		for _, sample := range images {

@@ -45,7 +45,7 @@ func Shrunk(side int) View {
 func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer) ([]*image.Gray, error) {
 	bar := progress.New(progressTo, "decoding", len(paths))
 	images := make([]*image.Gray, len(paths))
-	err := forEach(ctx, paths, func(ctx context.Context, i int) error {
+	err := forEach(ctx, len(paths), func(ctx context.Context, i int) error {
 		file, err := dicomio.ReadFile(paths[i])
 		if err == nil && file.Frames() != 1 {
 			err = fmt.Errorf("the file has %d frames, and a data set takes one image from each file", file.Frames())
@@ -65,7 +65,7 @@ func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer
 // Fingerprint digests the content and order of files, so that it survives a move of the data.
 func Fingerprint(ctx context.Context, paths []string) (string, error) {
 	digests := make([]byte, len(paths)*sha256.Size)
-	err := forEach(ctx, paths, func(_ context.Context, i int) error {
+	err := forEach(ctx, len(paths), func(_ context.Context, i int) error {
 		file, err := os.Open(paths[i])
 		if err != nil {
 			return err
@@ -79,10 +79,10 @@ func Fingerprint(ctx context.Context, paths []string) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(digests)), err
 }
 
-func forEach(parent context.Context, paths []string, work func(ctx context.Context, i int) error) error {
+func forEach(parent context.Context, count int, work func(ctx context.Context, i int) error) error {
 	group, ctx := errgroup.WithContext(parent)
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
+	for i := 0; i < count && ctx.Err() == nil; i++ {
 		group.Go(func() error { return work(ctx, i) })
 	}
 	if err := group.Wait(); err != nil {

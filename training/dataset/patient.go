@@ -1,9 +1,13 @@
 package dataset
 
 import (
+	"context"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+
+	"github.com/currimae/currimae/dicomio"
 )
 
 // patientPatterns find the patient in the paths of public data sets, and in names that spell it out.
@@ -23,4 +27,31 @@ func patientInName(path string) string {
 		}
 	}
 	return ""
+}
+
+// patientsFromTags gives the samples that have no patient yet the one that their DICOM file names.
+func patientsFromTags(ctx context.Context, sets ...Set) error {
+	var samples []*Sample
+	for _, set := range sets {
+		for i := range set.Samples {
+			if set.Samples[i].Patient == "" {
+				samples = append(samples, &set.Samples[i])
+			}
+		}
+	}
+	ids := make([]string, len(samples))
+	err := forEach(ctx, len(samples), func(_ context.Context, i int) error {
+		// A file that cannot be read is reported when it is decoded.
+		if file, err := dicomio.ReadFile(samples[i].Path); err == nil {
+			ids[i] = file.PatientID()
+		}
+		return nil
+	})
+	// One id on every file is an anonymiser's placeholder.
+	if slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
+		for i, id := range ids {
+			samples[i].Patient = id
+		}
+	}
+	return err
 }

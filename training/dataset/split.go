@@ -3,6 +3,7 @@ package dataset
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -22,7 +23,7 @@ type Split struct {
 
 // OpenSplit reads the labelled data at path, and never its test split. Unless the data has a validation
 // split of its own, share of its patients are held out. An empty task is taken from the data's layout.
-func OpenSplit(path string, task bundle.Task, share float64) (Split, error) {
+func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64) (Split, error) {
 	places, err := locate(path)
 	if err != nil {
 		return Split{}, err
@@ -37,15 +38,20 @@ func OpenSplit(path string, task bundle.Task, share float64) (Split, error) {
 	if set, err = set.As(cmp.Or(task, set.Task), set.Classes); err != nil {
 		return Split{}, err
 	}
+	var own Set
+	if places[validation] != "" {
+		if own, err = read(places[validation]); err != nil {
+			return Split{}, err
+		}
+		if own, err = own.As(set.Task, set.Classes); err != nil {
+			return Split{}, err
+		}
+	}
+	if err := patientsFromTags(ctx, set, own); err != nil {
+		return Split{}, err
+	}
 	if places[validation] == "" {
 		return holdOut(set, share)
-	}
-	own, err := read(places[validation])
-	if err != nil {
-		return Split{}, err
-	}
-	if own, err = own.As(set.Task, set.Classes); err != nil {
-		return Split{}, err
 	}
 	return separate(set, own)
 }

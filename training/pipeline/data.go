@@ -16,8 +16,8 @@ import (
 )
 
 // openSplit reads labelled data, says what it found, and refuses what could not end in a bundle.
-func openSplit(path string, r recipe.Recipe) (*dataset.Split, error) {
-	split, err := dataset.OpenSplit(path, r.Task, r.Validation)
+func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Split, error) {
+	split, err := dataset.OpenSplit(ctx, path, r.Task, r.Validation)
 	if err != nil {
 		return nil, err
 	}

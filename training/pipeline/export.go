@@ -52,7 +52,7 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if o.Run != "" {
 		describe = o.fromRun
 	}
-	labelled, err := describe(&request)
+	labelled, err := describe(ctx, &request)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func Export(ctx context.Context, o ExportOptions) error {
 }
 
 // fromRun fills request, and returns the run's validation images.
-func (o ExportOptions) fromRun(request *export.Request) (*dataset.Set, error) {
+func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (*dataset.Set, error) {
 	dir := run.Dir(o.Run)
 	record, err := dir.Record()
 	if err != nil {
@@ -89,13 +89,13 @@ func (o ExportOptions) fromRun(request *export.Request) (*dataset.Set, error) {
 	}
 	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
 	if o.Data != "" {
-		return o.validationSet(request, record.Recipe.Validation)
+		return o.validationSet(ctx, request, record.Recipe.Validation)
 	}
 	return &split.Validation, nil
 }
 
 // fromWeights fills request, and returns the validation images of --data, if any.
-func (o ExportOptions) fromWeights(request *export.Request) (labelled *dataset.Set, err error) {
+func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request) (labelled *dataset.Set, err error) {
 	request.Task, request.Classes = bundle.Task(o.Task), trimmed(o.Classes)
 	if request.Encoder.Arch, err = recipe.LoadArch(o.Arch); err != nil {
 		return nil, err
@@ -115,13 +115,13 @@ func (o ExportOptions) fromWeights(request *export.Request) (labelled *dataset.S
 		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
 	}
 	if o.Data != "" {
-		return o.validationSet(request, outsideValidation)
+		return o.validationSet(ctx, request, outsideValidation)
 	}
 	return nil, nil
 }
 
-func (o ExportOptions) validationSet(request *export.Request, share float64) (*dataset.Set, error) {
-	split, err := openSplit(o.Data, recipe.Recipe{Task: request.Task, Validation: share, Preprocess: request.Encoder.Input})
+func (o ExportOptions) validationSet(ctx context.Context, request *export.Request, share float64) (*dataset.Set, error) {
+	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: share, Preprocess: request.Encoder.Input})
 	if err != nil {
 		return nil, err
 	}

@@ -124,7 +124,7 @@ func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, er
 }
 
 func (t *training) openData(ctx context.Context, path string) (err error) {
-	if t.split, err = openSplit(path, t.record.Recipe); err != nil {
+	if t.split, err = openSplit(ctx, path, t.record.Recipe); err != nil {
 		return err
 	}
 	t.record.Data = absolute(path)
