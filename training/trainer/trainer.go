@@ -46,9 +46,9 @@ type MicroBatch struct {
 // Trainer updates the weights in its Store.
 type Trainer struct {
 	*models.Store
-	specs              []weights.Spec
-	optimiser          AdamW
-	steps              int
+	specs     []weights.Spec
+	optimiser AdamW
+	steps     int
 	// Each lane sums the gradients of some micro-batches, beside the other lanes.
 	lanes  []*model.Exec
 	update *model.Exec
