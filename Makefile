@@ -88,3 +88,21 @@ check-gpu: cuda
 	@test -d "$(BUNDLE)" -a -d "$(IMAGES)" || { echo "Usage: make check-gpu BUNDLE=DIR IMAGES=DIR" >&2; exit 1; }
 	go test ./serve/gpucheck -count=1 -v -timeout=1h -args -program "$(CURDIR)/bin/currimae-cuda" \
 		-bundle "$$(realpath "$(BUNDLE)")" -images "$$(realpath "$(IMAGES)")"
+
+# The comparison with the Python peer needs the test data, micromamba and dcmtk.
+SHARED ?= ../shared
+PEER := .cache/peer
+PEER_PYTHON = $(shell .ci/environment python)/bin/python
+
+.PHONY: bench
+
+bench: build $(PEER)/bundle
+	bin/currimae bench --bundle $(PEER)/bundle --out $(PEER) $(SHARED)/data/fullsize
+	benchmarks/beside-peer $(PEER_PYTHON) $(SHARED)/peers $(PEER)
+
+$(PEER)/bundle: | build
+	$(PEER_PYTHON) $(SHARED)/peers/prepare.py $(PEER)
+	bin/currimae export --arch vit-s16 --preprocess imagenet --task multilabel --classes a,b,c,d,e,f \
+		--weights soup=$(PEER)/vit-s-1.safetensors --weights m2=$(PEER)/vit-s-2.safetensors \
+		--weights m3=$(PEER)/vit-s-3.safetensors --ensemble ge2=soup,m2 --ensemble ge3=soup,m2,m3 \
+		--calibrate $(SHARED)/data/cxr_nih14/test/images --out $@
