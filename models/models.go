@@ -56,7 +56,7 @@ func (s *Store) Compile(fn GraphFn) (*model.Exec, error) {
 	return exec, nil
 }
 
-// Assign, called within a GraphFn, makes each run replace the named tensor by value.
+// Assign makes each run of the GraphFn that calls it replace the named tensor by value.
 func (s *Store) Assign(name string, value *graph.Node) { s.variable(name).SetNodeValue(value) }
 
 // Read copies out the tensors that specs name.

@@ -3,7 +3,7 @@ package mae_test
 import (
 	"testing"
 
-	_ "github.com/gomlx/gomlx/core/autodiff"
+	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -48,7 +48,7 @@ func TestLossAndGradientsAgreeWithPyTorch(t *testing.T) {
 			nodes = append(nodes, p(name))
 		}
 		flat := []*graph.Node{graph.Reshape(loss, 1)}
-		for _, gradient := range graph.Gradient(loss, nodes...) {
+		for _, gradient := range autodiff.Gradient(loss, nodes...) {
 			flat = append(flat, graph.Reshape(gradient, -1))
 		}
 		return graph.Concatenate(flat, 0)

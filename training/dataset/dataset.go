@@ -27,6 +27,8 @@ type Set struct {
 	Task    bundle.Task `json:"task"`
 	Classes []string    `json:"classes"`
 	Samples []Sample    `json:"samples"`
+	// Remarks names the columns of a label file that were passed over.
+	Remarks []string `json:"-"`
 }
 
 // Paths lists the samples' files.
@@ -54,7 +56,7 @@ func (s Set) As(task bundle.Task, classes []string) (Set, error) {
 			return Set{}, fmt.Errorf("%s has the class %q, which is not among %q", s.Source, class, classes)
 		}
 	}
-	out := Set{Source: s.Source, Task: task, Classes: classes}
+	out := Set{Source: s.Source, Task: task, Classes: classes, Remarks: s.Remarks}
 	for _, sample := range s.Samples {
 		labels, count := make([]bool, len(classes)), 0
 		for i, class := range classes {

@@ -59,7 +59,7 @@ func TestBadLabelFilesNameTheirFault(t *testing.T) {
 		"path,a\n":                     "no rows below the header",
 		"path\nx\n":                    "labels beside the path",
 		"path,a\nx,1\n\ny,-1\n":        `line 4 has "-1" under "a"`,
-		"path,a,b\nx,1\n":              `line 2 has "" under "b"`,
+		"path,a,b\nx,1\ny,0,1\n":       `line 2 has "" under "b"`,
 		"path,a\nx,1,0\n":              "line 2 has 3 cells",
 		"path,a\n,1\n":                 "line 2 has no path",
 		"path,a\nx,1\n./x,0\n":         "lines 2 and 3 list the same image",
@@ -68,6 +68,7 @@ func TestBadLabelFilesNameTheirFault(t *testing.T) {
 		"path,label\nx,cnv\ny,CNV\n":   "name the same class",
 		"path,label\nx,a|b\ny,a\n":     "exactly one class",
 		"path,label\nx,1\ny,0\nz,-1\n": `line 4 has "-1"`,
+		"path,label,male\nx,cnv,1\n":   `line 2 has "cnv" under "label"`,
 		"path,,a\nx,1,0\ny,0,1\n":      "column 2 has no name",
 	} {
 		_, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
@@ -82,6 +83,16 @@ func TestAColumnOfClassNamesIsMulticlass(t *testing.T) {
 	require.Equal(t, []string{"cnv", "dme"}, set.Classes)
 	require.Equal(t, [][]bool{{false, true}, {true, false}}, set.Labels())
 	require.Equal(t, set.Samples[0].Patient, set.Samples[1].Patient)
+}
+
+func TestRemarksAndSpellingsOfAPatient(t *testing.T) {
+	text := "path,patient,Remarks,sick\na,007,checked,1\nb,7.0,,0\nc,7e+00,,0\nd,NaN,,1\ne,#REF!,,1\nf,#12,,1\n"
+	set, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
+	require.NoError(t, err)
+	require.Equal(t, [][]string{{"sick"}, {"Remarks"}}, [][]string{set.Classes, set.Remarks})
+	for i, patient := range []string{"7", "7", "7", "", "", "#12"} {
+		require.Equal(t, patient, set.Samples[i].Patient)
+	}
 }
 
 func FuzzLabelFile(f *testing.F) {

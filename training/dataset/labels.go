@@ -37,22 +37,34 @@ func readLabelFile(path string) (Set, error) {
 	return set, nil
 }
 
-// labelled reads every named column but those of the path and the patient as a label.
-func (t table) labelled() (Set, error) {
-	patientColumn := findColumn(t.header, patientHeaders)
-	var columns []int
+// labelColumns are those that hold a 0 or a 1 anywhere, and the column of class names. The rest are remarks.
+func (t table) labelColumns() (columns []int, remarks []string, err error) {
+	patientColumn, classColumn := findColumn(t.header, patientHeaders), findColumn(t.header, classHeaders)
 	for column, name := range t.header {
+		hasFlag := func(row []string) bool {
+			return presentCell.MatchString(row[column]) || absentCell.MatchString(row[column])
+		}
 		switch {
 		case column == t.pathColumn || column == patientColumn:
 		case column == 0 && (name == "" || name == "Unnamed: 0"): // row numbers from pandas or R
-		case name != "":
+		case column != classColumn && !slices.ContainsFunc(t.rows, hasFlag):
+			remarks = append(remarks, name)
+		case name == "":
+			return nil, nil, fmt.Errorf("column %d has no name", column+1)
+		default:
 			columns = append(columns, column)
-		case slices.ContainsFunc(t.rows, func(row []string) bool { return row[column] != "" }):
-			return Set{}, fmt.Errorf("column %d has no name", column+1)
 		}
 	}
 	if len(columns) == 0 || len(columns) > maxClasses {
-		return Set{}, fmt.Errorf("the header must name from 1 to %d labels beside the path", maxClasses)
+		return nil, nil, fmt.Errorf("there must be from 1 to %d columns of 0/1 labels beside the path, or one named label with class names", maxClasses)
+	}
+	return columns, remarks, nil
+}
+
+func (t table) labelled() (Set, error) {
+	columns, remarks, err := t.labelColumns()
+	if err != nil {
+		return Set{}, err
 	}
 	set, err := t.flagColumns(columns)
 	if err != nil && len(columns) == 1 && findColumn(t.header, classHeaders) == columns[0] {
@@ -64,7 +76,8 @@ func (t table) labelled() (Set, error) {
 	if err := checkClassNames(set.Classes); err != nil {
 		return Set{}, err
 	}
-	firstLine := map[string]int{}
+	set.Remarks = remarks
+	patientColumn, firstLine := findColumn(t.header, patientHeaders), map[string]int{}
 	for i, path := range t.paths {
 		if line, listed := firstLine[path]; listed {
 			return Set{}, fmt.Errorf("lines %d and %d list the same image", line, t.lines[i])
@@ -72,7 +85,7 @@ func (t table) labelled() (Set, error) {
 		firstLine[path] = t.lines[i]
 		set.Samples[i].Path, set.Samples[i].Patient = path, patientInName(path)
 		if patientColumn >= 0 {
-			set.Samples[i].Patient = strings.ToLower(t.rows[i][patientColumn])
+			set.Samples[i].Patient = patientInCell(t.rows[i][patientColumn])
 		}
 	}
 	return set, nil

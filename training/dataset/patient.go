@@ -2,9 +2,11 @@ package dataset
 
 import (
 	"context"
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/currimae/currimae/dicomio"
@@ -27,6 +29,21 @@ func patientInName(path string) string {
 		}
 	}
 	return ""
+}
+
+// missingCell matches how spreadsheets, pandas and R write a cell with no value.
+var missingCell = regexp.MustCompile(`^(nan|n/?a|null|none|-|#n/a|#.*[!?])$`)
+
+// patientInCell gives one id to the ways in which a spreadsheet writes it, such as 007, 7 and 7.0.
+func patientInCell(cell string) string {
+	cell = strings.ToLower(cell)
+	if missingCell.MatchString(cell) {
+		return ""
+	}
+	if number, err := strconv.ParseFloat(cell, 64); err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
+		return strconv.FormatFloat(number, 'f', 0, 64)
+	}
+	return cell
 }
 
 // patientsFromTags gives the samples that have no patient yet the one that their DICOM file names.

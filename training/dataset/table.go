@@ -76,7 +76,7 @@ func parseTable(text, dir string) (table, error) {
 	}
 	for {
 		row, err := readRow(reader)
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {

@@ -24,6 +24,9 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	train, held := split.Train, split.Validation
 	slog.Info("read labels", "from", train.Source, "task", train.Task, "classes", train.Classes,
 		"train", len(train.Samples), "validation", len(held.Samples))
+	if len(train.Remarks) > 0 {
+		slog.Warn("columns with no 0 or 1 are not labels", "columns", train.Remarks)
+	}
 	if held.Source != train.Source {
 		slog.Info("read validation labels", "from", held.Source, "training_images_of_its_patients_left_out", split.Overlap)
 	}

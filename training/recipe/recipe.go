@@ -133,7 +133,7 @@ func decodeStrictly(text []byte, into any) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	err := decoder.Decode(into)
-	if err == io.EOF {
+	if errors.Is(err, io.EOF) {
 		return errors.New("the file holds no settings")
 	}
 	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {

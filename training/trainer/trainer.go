@@ -9,7 +9,7 @@ import (
 	"math"
 
 	"github.com/gomlx/compute"
-	_ "github.com/gomlx/gomlx/core/autodiff" // provides graph.Gradient
+	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 	"golang.org/x/sync/errgroup"
@@ -149,7 +149,7 @@ func (t *Trainer) accumulateGraph(loss Loss, sums string) models.GraphFn {
 		for i, spec := range t.specs {
 			nodes[i] = p(spec.Name)
 		}
-		for i, gradient := range graph.Gradient(value, nodes...) {
+		for i, gradient := range autodiff.Gradient(value, nodes...) {
 			name := sums + t.specs[i].Name
 			t.Assign(name, graph.Add(p(name), gradient))
 		}

@@ -55,7 +55,7 @@ def autoencode():
         *(Block(8, 2, qkv_bias=True, norm_layer=lambda n, **_: torch.nn.LayerNorm(n, 1e-6)) for _ in range(2)))
     model.load_state_dict(weights)
     losses = []
-    for image, order in zip(images, question["orders"]):
+    for image, order in zip(images, question["orders"], strict=True):
         visible, hidden = order[: question["visible"]], order[question["visible"] :]
         tokens = (model.patch_embed(image[None])[0] + positions(16)[1:])[visible]
         latent = model.decoder_embed(model.norm(model.blocks(torch.cat([model.cls_token[0], tokens])[None])))[0]

@@ -11,4 +11,4 @@ labels = np.array(question["labels"])
 scores = np.array(question["scores"]).reshape(labels.shape)
 columns = [np.hstack([measure(labels, scores, average=average) for average in (None, "weighted", "macro")])
            for measure in (roc_auc_score, average_precision_score)]
-json.dump([{"AUC": auc, "AUPRC": auprc} for auc, auprc in zip(*columns)], sys.stdout)
+json.dump([{"AUC": auc, "AUPRC": auprc} for auc, auprc in zip(*columns, strict=True)], sys.stdout)
