@@ -99,7 +99,7 @@ func (f *File) Input(ctx context.Context, index int, p Preprocess) (Input, error
 		return Input{}, err
 	}
 	resized, crop := p.geometry(f.size)
-	pixels, err := f.grey(ctx, index, frame.View{Size: resized, Crop: crop})
+	pixels, err := f.grey(ctx, index, frame.View{Size: resized, Crop: crop, Whole: p.DecodeWhole})
 	if err != nil {
 		return Input{}, err
 	}

@@ -115,6 +115,7 @@ func TestReducedDecodingStaysCloseAndSparesSmallInputs(t *testing.T) {
 		require.Positive(t, halvingsUsed(t, file))
 		require.LessOrEqual(t, differenceFromRender(t, file, 0, imagenet(t)), tolerance)
 		require.Zero(t, differenceFromRender(t, file, 0, Preprocess{Size: 64}))
+		require.Zero(t, differenceFromRender(t, file, 0, Preprocess{Size: 224, Resize: 256, DecodeWhole: true}))
 	}
 }
 

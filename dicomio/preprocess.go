@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"image"
 	"math"
+
+	"github.com/currimae/currimae/dicomio/frame"
 )
 
 // MaxInputSize bounds the sides named by a Preprocess.
@@ -20,6 +22,13 @@ type Preprocess struct {
 	// Mean and Std standardise each of the network's input channels, inside its graph.
 	Mean []float64 `json:"mean" yaml:"mean,flow"`
 	Std  []float64 `json:"std" yaml:"std,flow"`
+	// DecodeWhole forbids decoding at a reduced size, which rounds some pixels to the next grey level.
+	DecodeWhole bool `json:"decode_whole" yaml:"decode_whole"`
+}
+
+// MayReduce reports whether some files could be decoded at a reduced size.
+func (p Preprocess) MayReduce() bool {
+	return !p.DecodeWhole && max(p.Size, p.Resize) >= frame.MinReducedView
 }
 
 // Validate reports the first setting that cannot work.

@@ -29,15 +29,18 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 		files: map[string][]byte{}, reference: scoresByNetwork{}, scores: scoresByNetwork{},
 		reduced: map[bundle.Precision]scoresByNetwork{},
 	}
-	for _, precision := range request.reducedPrecisions() {
-		e.reduced[precision] = scoresByNetwork{}
+	if len(request.Images) >= minGateImages {
+		e.reduced[bundle.Int8], e.reduced[bundle.FP16] = scoresByNetwork{}, scoresByNetwork{}
+	} else {
+		slog.Warn("too few real images to measure on: writing fp32 only, and every file will be decoded whole", "needed", minGateImages)
+		e.Encoder.Input.DecodeWhole = true
 	}
 	for _, network := range request.Networks {
 		if err := e.convert(ctx, network); err != nil {
 			return bundle.Manifest{}, fmt.Errorf("exporting %s: %w", network.Name, err)
 		}
 	}
-	manifest := request.manifest(e.scores)
+	manifest := e.manifest(e.scores)
 	for i := range manifest.Models {
 		if err := e.add(ctx, &manifest.Models[i]); err != nil {
 			return bundle.Manifest{}, fmt.Errorf("exporting %s: %w", manifest.Models[i].Name, err)
@@ -57,9 +60,9 @@ type exporter struct {
 	reduced           map[bundle.Precision]scoresByNetwork
 }
 
-func (e exporter) convert(ctx context.Context, network Network) (err error) {
-	slog.Info("converting to ONNX", "model", network.Name)
+func (e *exporter) convert(ctx context.Context, network Network) (err error) {
 	name, classifier := network.Name, e.classifier(network)
+	slog.Info("converting to ONNX", "model", name, "pooling", classifier.Pooling)
 	if e.reference[name], err = referenceScores(ctx, classifier, network.Weights, e.checked); err != nil {
 		return err
 	}
@@ -68,6 +71,16 @@ func (e exporter) convert(ctx context.Context, network Network) (err error) {
 	}
 	if e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, name+" fp32", e.Progress); err != nil {
 		return err
+	}
+	if e.Encoder.Input.MayReduce() {
+		bears, err := e.bearsRounding(ctx, name, e.files[name], e.scores[name])
+		if err != nil {
+			return err
+		}
+		if !bears {
+			slog.Info("one grey level moves the scores, so every file will be decoded whole", "model", name)
+			e.Encoder.Input.DecodeWhole = true
+		}
 	}
 	for _, precision := range slices.Sorted(maps.Keys(e.reduced)) {
 		var file []byte
@@ -82,7 +95,7 @@ func (e exporter) convert(ctx context.Context, network Network) (err error) {
 }
 
 // add checks a model's file, stages it, and fills in the model's figures.
-func (e exporter) add(ctx context.Context, model *bundle.Model) (err error) {
+func (e *exporter) add(ctx context.Context, model *bundle.Model) (err error) {
 	file := e.files[model.Name]
 	if len(model.Members) > 0 {
 		var members [][]byte

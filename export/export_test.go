@@ -122,3 +122,21 @@ func TestAFailureLeavesTheOldBundleAndNothingElse(t *testing.T) {
 		require.Len(t, beside, 1)
 	}
 }
+
+func TestOnlyANetworkThatIsShownToBearRoundingGetsReducedDecoding(t *testing.T) {
+	whole := func(images int, gain float32) bool {
+		r := request(t, bundle.MultiLabel)
+		r.Encoder.Input.Resize, r.Images = 256, phantom.Series(12, images)
+		set := modeltest.Weights(r.classifier(Network{}).Specs(), 1)
+		for i := range set["head.weight"].Data {
+			set["head.weight"].Data[i] *= gain
+		}
+		r.Networks = []Network{{"x", set}}
+		manifest, err := Write(t.Context(), r)
+		require.NoError(t, err)
+		return manifest.Preprocess.DecodeWhole
+	}
+	require.False(t, whole(40, 0.01))
+	require.True(t, whole(40, 3))
+	require.True(t, whole(8, 0.01))
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"log/slog"
 
 	"github.com/currimae/currimae/export/onnxgraph"
 	"github.com/currimae/currimae/models/bundle"
@@ -17,15 +16,6 @@ const (
 	// calibrationImages is how many images set the int8 scales. At least as many others are in the gate.
 	calibrationImages = 64
 )
-
-// reducedPrecisions lists those that can be measured on the request's images.
-func (r Request) reducedPrecisions() []bundle.Precision {
-	if len(r.Images) < minGateImages {
-		slog.Warn("writing fp32 only: int8 and fp16 are measured on real images", "images_needed", minGateImages)
-		return nil
-	}
-	return []bundle.Precision{bundle.Int8, bundle.FP16}
-}
 
 // reduce returns a network's file in a reduced precision, and its scores on all the images.
 func (r Request) reduce(ctx context.Context, name string, fp32 []byte, precision bundle.Precision) (file []byte, scores []float32, err error) {

@@ -134,6 +134,15 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 		currimae(t, "render", radiograph, "--out", rendering)
 		require.InDeltaSlice(t, predict("ge2", rendering), predict("ge2", radiograph), 0.002)
 	})
+	t.Run("results replace no other file", func(t *testing.T) {
+		for _, out := range []string{images[0], data + "/train.csv", dir + "/manifest.json"} {
+			for _, args := range [][]string{{"render"}, {"score", "--bundle", dir}} {
+				root := rootCommand()
+				root.SetArgs(append(args, images[0], "--out", out))
+				require.ErrorContains(t, root.ExecuteContext(t.Context()), "replace")
+			}
+		}
+	})
 }
 
 func TestThePapersRecipesCutShortEndInAServedBundle(t *testing.T) {

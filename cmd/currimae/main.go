@@ -27,6 +27,8 @@ func rootCommand() *cobra.Command {
 		Short:         "From medical images to a served classifier. Research software, not a medical device.",
 		SilenceErrors: true,
 		SilenceUsage:  true,
+		// A failure is one line.
+		DisableSuggestions: true,
 	}
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
 	root.AddCommand(serveCommand(), scoreCommand(), benchCommand())

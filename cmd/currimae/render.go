@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image"
 	"image/png"
+	"os"
 
 	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
@@ -24,6 +25,9 @@ func renderCommand() *cobra.Command {
 		Short: "Write the picture that a file displays, or that a bundle's models see",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			if err := checkRenderOut(args[0], out); err != nil {
+				return err
+			}
 			picture, err := renderPicture(command.Context(), args[0], frame, bundleDir)
 			if err != nil {
 				return fmt.Errorf("rendering %s: %w", args[0], err)
@@ -40,6 +44,24 @@ func renderCommand() *cobra.Command {
 	command.Flags().StringVar(&bundleDir, "bundle", "", "show the model input under this bundle's preprocessing")
 	cobra.CheckErr(command.MarkFlagRequired("out"))
 	return command
+}
+
+// checkRenderOut lets a rendering replace an earlier one, but neither its source nor another kind of file.
+func checkRenderOut(source, out string) error {
+	old, err := os.Open(out)
+	if err != nil {
+		return nil // nothing is there, or the write will say why
+	}
+	defer old.Close()
+	oldInfo, err := old.Stat()
+	if err != nil {
+		return err
+	}
+	sourceInfo, _ := os.Stat(source)
+	if _, notPNG := png.DecodeConfig(old); os.SameFile(oldInfo, sourceInfo) || (notPNG != nil && oldInfo.Size() > 0) {
+		return fmt.Errorf("%s is no earlier rendering, so it will not be replaced", out)
+	}
+	return nil
 }
 
 func renderPicture(ctx context.Context, path string, frame int, bundleDir string) (image.Image, error) {

@@ -17,22 +17,24 @@ import (
 type View struct {
 	Size image.Point
 	Crop image.Rectangle
+	// Whole forbids halving.
+	Whole bool
 }
 
 const (
 	// minOversampling is the number of pixels that a codec must keep for each pixel of the view.
 	minOversampling = 2
-	// minReducedView keeps small inputs exact. A reduced frame rounds some pixels the other way,
+	// MinReducedView keeps small inputs exact. A reduced frame rounds some pixels the other way,
 	// and the fewer pixels a model sees, the more each of them moves its score.
-	minReducedView = 224
+	MinReducedView = 224
 )
 
 // halvings returns the number of times that a frame of the given size may be halved for the view.
 func (v View) halvings(size image.Point) (count int) {
 	fits := func(side, wanted int) bool {
-		return wanted >= minReducedView && side>>(count+1) >= minOversampling*wanted
+		return wanted >= MinReducedView && side>>(count+1) >= minOversampling*wanted
 	}
-	for fits(size.X, v.Size.X) && fits(size.Y, v.Size.Y) {
+	for !v.Whole && fits(size.X, v.Size.X) && fits(size.Y, v.Size.Y) {
 		count++
 	}
 	return count

@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -65,21 +66,27 @@ func Run(ctx context.Context, job Job) error {
 	return cmp.Or(out.Close(), err)
 }
 
-// previousOutput describes the file that will be replaced, if any. It refuses an image, which is what
-// `--out *.png` names when the CSV's name was forgotten.
+// previousOutput describes the file that will be replaced, if any. It refuses anything but earlier results:
+// `--out *.png` names an image when the CSV's name was forgotten, and a label file is a slip away.
 func previousOutput(out string) (fs.FileInfo, error) {
 	info, err := os.Stat(out)
 	if out == "-" || errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 || info.Size() > dicomio.MaxFileBytes {
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return info, err
 	}
-	_, err = dicomio.ReadFile(out)
-	if fault, ok := errors.AsType[*dicomio.Error](err); err == nil || (ok && fault.Code != dicomio.UnknownFormat) {
-		return nil, fmt.Errorf("%s is an image, so the results will not replace it", out)
+	old, err := os.Open(out)
+	if err != nil {
+		return nil, err
 	}
-	return info, nil
+	defer old.Close()
+	header := strings.Join(leadingColumns, ",")
+	start, err := io.ReadAll(io.LimitReader(old, int64(len(header))))
+	if err == nil && string(start) != header {
+		err = fmt.Errorf("%s holds no earlier results, so it will not be replaced", out)
+	}
+	return info, err
 }
 
 // scoreAll scores several files at once, and yields a promise of each one's outcome in order.

@@ -23,6 +23,8 @@ import (
 
 const picture = servetest.Picture(1)
 
+const earlierResults = "path,frame,model,version,precision,old,positive,error\n"
+
 // newJob moves to a folder that holds files, and scores it into out.csv there.
 func newJob(t *testing.T, spec servetest.Spec, files map[string][]byte) batch.Job {
 	job := batch.Job{Engine: spec.Write(t), Paths: []string{"."}, Out: "out.csv", Progress: io.Discard}
@@ -50,7 +52,7 @@ func TestScoresEveryFrameAndModelInOrder(t *testing.T) {
 	spec := servetest.Spec{}
 	job := newJob(t, spec, map[string][]byte{
 		"b/two, frames.dcm": servetest.DICOM(t, 2, 3), "a.png": picture.PNG(t),
-		".hidden.png": nil, ".git/config": nil, "out.csv": []byte("an earlier run"),
+		".hidden.png": nil, ".git/config": nil, "out.csv": []byte(earlierResults),
 	})
 	require.NoError(t, os.Symlink("..", "b/loop"))
 	job.Engine.Models = []string{"ge3", "soup"}
@@ -114,18 +116,18 @@ func TestNamesStayTextAndColumnsStayUnique(t *testing.T) {
 }
 
 func TestFailingAtStartLeavesTheOutputAlone(t *testing.T) {
-	sound := newJob(t, servetest.Spec{}, map[string][]byte{"out.csv": []byte("an earlier run"), "a.png": picture.PNG(t), "empty/.keep": nil})
+	sound := newJob(t, servetest.Spec{}, map[string][]byte{"out.csv": []byte(earlierResults), "a.png": picture.PNG(t), "empty/.keep": nil})
 	for cause, spoil := range map[string]func(*batch.Job){
-		"no such file":  func(j *batch.Job) { j.Paths = []string{".", "typo"} },
-		"no files":      func(j *batch.Job) { j.Paths = []string{"empty"} },
-		"not a bundle":  func(j *batch.Job) { j.Engine.Bundles = []engine.Source{{Dir: "empty"}} },
-		"no such model": func(j *batch.Job) { j.Engine.Models = []string{"ge4"} },
-		"is an image":   func(j *batch.Job) { j.Out = "a.png" },
+		"no such file":       func(j *batch.Job) { j.Paths = []string{".", "typo"} },
+		"no files":           func(j *batch.Job) { j.Paths = []string{"empty"} },
+		"not a bundle":       func(j *batch.Job) { j.Engine.Bundles = []engine.Source{{Dir: "empty"}} },
+		"no such model":      func(j *batch.Job) { j.Engine.Models = []string{"ge4"} },
+		"no earlier results": func(j *batch.Job) { j.Out = "a.png" },
 	} {
 		job := sound
 		spoil(&job)
 		assert.ErrorContains(t, batch.Run(t.Context(), job), cause)
-		assert.Equal(t, "an earlier run", output(t))
+		assert.Equal(t, earlierResults, output(t))
 	}
 }
 

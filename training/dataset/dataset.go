@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -83,17 +84,16 @@ func (s Set) As(task bundle.Task, classes []string) (Set, error) {
 const (
 	train      = "train"
 	validation = "val"
-	test       = "test"
 )
 
-var splitNames = map[string]string{
-	"train": train, "training": train,
-	"val": validation, "valid": validation, "validation": validation,
-	"test": test, "testing": test,
-}
+// splitName matches a split's folder or label file, and captures its name and the file's ending.
+var splitName = regexp.MustCompile(`^(train|val|test)(?:ing|id|idation)?(?:[-_ ]?(?:set|data|images))?(\.[ct]sv)?$`)
 
 // locate returns where each split of the data at path is. Data without splits is all for training.
 func locate(path string) (map[string]string, error) {
+	if path == "" {
+		return nil, errors.New("the path of the data is empty")
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -111,11 +111,10 @@ func locate(path string) (map[string]string, error) {
 	}
 	splits := map[string]string{}
 	for _, entry := range entries {
-		name := strings.ToLower(entry.Name())
-		stem := strings.TrimSuffix(strings.TrimSuffix(name, ".csv"), ".tsv")
+		match := splitName.FindStringSubmatch(strings.ToLower(entry.Name()))
 		// Label files win over the folders that hold their images.
-		if split, ok := splitNames[stem]; ok && (stem != name || splits[split] == "") {
-			splits[split] = filepath.Join(path, entry.Name())
+		if match != nil && (match[2] != "" || splits[match[1]] == "") {
+			splits[match[1]] = filepath.Join(path, entry.Name())
 		}
 	}
 	if len(splits) == 0 {

@@ -55,21 +55,23 @@ func TestLabelFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestBadLabelFilesNameTheirFault(t *testing.T) {
 	for text, cause := range map[string]string{
-		"":                             "no header with a column named path",
-		"path,a\n":                     "no rows below the header",
-		"path\nx\n":                    "labels beside the path",
-		"path,a\nx,1\n\ny,-1\n":        `line 4 has "-1" under "a"`,
-		"path,a,b\nx,1\ny,0,1\n":       `line 2 has "" under "b"`,
-		"path,a\nx,1,0\n":              "line 2 has 3 cells",
-		"path,a\n,1\n":                 "line 2 has no path",
-		"path,a\nx,1\n./x,0\n":         "lines 2 and 3 list the same image",
-		"path,a,A\nx,1,0\n":            `"a" and "A" name the same class`,
-		"path,\xe9\nx,1\n":             "not UTF-8",
-		"path,label\nx,cnv\ny,CNV\n":   "name the same class",
-		"path,label\nx,a|b\ny,a\n":     "exactly one class",
-		"path,label\nx,1\ny,0\nz,-1\n": `line 4 has "-1"`,
-		"path,label,male\nx,cnv,1\n":   `line 2 has "cnv" under "label"`,
-		"path,,a\nx,1,0\ny,0,1\n":      "column 2 has no name",
+		"":                                 "no header with a column named path",
+		"path,a\n":                         "no rows below the header",
+		"path\nx\n":                        "labels beside the path",
+		"path,a\nx,1\n\ny,-1\n":            `line 4 has "-1" under "a"`,
+		"path,a,b\nx,1\ny,0,1\n":           `line 2 has "" under "b"`,
+		"path,a\nx,1,0\n":                  "line 2 has 3 cells",
+		"path,a\n,1\n":                     "line 2 has no path",
+		"path,a\nx,1\n./x,0\n":             "lines 2 and 3 list the same image",
+		"path,a,A\nx,1,0\n":                `"a" and "A" name the same class`,
+		"path,\xe9\nx,1\n":                 "not UTF-8",
+		"path,label\nx,cnv\ny,CNV\n":       "name the same class",
+		"path,label\nx,a|b\ny,a\n":         "exactly one class",
+		"path,label\nx,1\ny,0\nz,-1\n":     `line 4 has "-1"`,
+		"path,label,male\nx,cnv,1\n":       `line 2 has "cnv" under "label"`,
+		"path,label\nx,1\ny,0\nz,NA\n":     `line 4 has "NA"`,
+		"path,label\nx,1\ny,0\nz,unsure\n": `line 4 has "unsure"`,
+		"path,,a\nx,1,0\ny,0,1\n":          "column 2 has no name",
 	} {
 		_, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
 		require.ErrorContains(t, err, cause, text)
@@ -131,6 +133,14 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 
 	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"test/a/1.png": "", "val/a/1.png": ""}), "", 0.2)
 	require.ErrorContains(t, err, "none named train")
+	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"a/1.png": "", "b/2.png": "", "3.png": ""}), "", 0.2)
+	require.ErrorContains(t, err, "3.png lies beside the class folders")
+	below := map[string]string{"test_set/a/1": "", "train_set/a/1": "", "train_set/a/2": "", "train_set/b/3": "", "train_set/b/4": ""}
+	dir = filepath.Join(t.TempDir(), "subject1")
+	require.NoError(t, os.Rename(tree(t, below), dir))
+	split, err = OpenSplit(t.Context(), dir, "", 0.5)
+	require.NoError(t, err, "a folder above the data names no patient")
+	require.Equal(t, []string{"a", "b"}, split.Train.Classes)
 	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"images/1.png": ""}), "", 0.2)
 	require.ErrorContains(t, err, "at least two classes")
 }
@@ -145,7 +155,7 @@ func TestPatientsInNames(t *testing.T) {
 		"/d/CNV/CNV-103044-8.jpeg": "103044", "/d/NORMAL/NORMAL-103044-1.jpeg": "103044",
 		"/d/IM-0033-0001-0001.jpeg": "im-0033", "/d/NORMAL2-IM-0033-0001.jpeg": "normal2-im-0033",
 		"/d/person1830_bacteria_4693.jpeg": "person1830", "/d/00000013_005.png": "00000013",
-		"/d/patient00007/study1/view1_frontal.jpg": "patient00007", "/d/scan_12.png": "",
+		"/d/patient00007/study1/view1_frontal.jpg": "patient00007", "/d/scan_12.png": "", "/d/IM-0001-0001.dcm": "",
 	} {
 		require.Equal(t, patient, patientInName(path), path)
 	}
@@ -157,7 +167,7 @@ func TestPatientsInDICOMTags(t *testing.T) {
 	patients := func(id func(file int) string) (found []string) {
 		files := map[string]string{}
 		for file := range 8 {
-			files[fmt.Sprintf("%d/%d.dcm", file/4, file)] = strings.Replace(string(radiograph), "PHANTOM", id(file), 1)
+			files[fmt.Sprintf("%d/patient%d_x.dcm", file/4, file)] = strings.Replace(string(radiograph), "PHANTOM", id(file), 1)
 		}
 		split, err := OpenSplit(t.Context(), tree(t, files), "", 0.5)
 		require.NoError(t, err)
@@ -169,7 +179,7 @@ func TestPatientsInDICOMTags(t *testing.T) {
 	paired := patients(func(file int) string { return fmt.Sprintf("CHILD-%d", file/2) })
 	require.Len(t, paired, 4)
 	require.Len(t, slices.Compact(paired), 2, "both images of a child are held out together")
-	require.Equal(t, make([]string, 4), patients(func(int) string { return "REMOVED" }))
+	require.Contains(t, patients(func(int) string { return "REMOVED" })[0], "patient", "a placeholder leaves it to the names")
 }
 
 func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {
@@ -230,13 +240,13 @@ func TestDecodeNamesABadFileAndFingerprintFollowsContent(t *testing.T) {
 	images, err := Decode(t.Context(), paths, Shrunk(32), io.Discard)
 	require.NoError(t, err)
 	require.Equal(t, phantom.Series(16, 3)[2].Pix, images[2].Pix)
-	before, err := Fingerprint(t.Context(), paths)
+	before, err := Digests(t.Context(), paths)
 	require.NoError(t, err)
 
 	require.NoError(t, os.Truncate(paths[1], 60))
 	_, err = Decode(t.Context(), paths, Square(8), io.Discard)
 	require.ErrorContains(t, err, paths[1])
-	after, err := Fingerprint(t.Context(), paths)
+	after, err := Digests(t.Context(), paths)
 	require.NoError(t, err)
-	require.NotEqual(t, before, after)
+	require.NotEqual(t, Fingerprint(before), Fingerprint(after))
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"runtime"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -62,9 +63,9 @@ func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer
 	return images, err
 }
 
-// Fingerprint digests the content and order of files, so that it survives a move of the data.
-func Fingerprint(ctx context.Context, paths []string) (string, error) {
-	digests := make([]byte, len(paths)*sha256.Size)
+// Digests returns the SHA-256 of each file, which tells an image by its content wherever it lies.
+func Digests(ctx context.Context, paths []string) ([]string, error) {
+	digests := make([]string, len(paths))
 	err := forEach(ctx, len(paths), func(_ context.Context, i int) error {
 		file, err := os.Open(paths[i])
 		if err != nil {
@@ -73,10 +74,15 @@ func Fingerprint(ctx context.Context, paths []string) (string, error) {
 		defer file.Close()
 		digest := sha256.New()
 		_, err = io.Copy(digest, io.LimitReader(file, dicomio.MaxFileBytes))
-		copy(digests[i*sha256.Size:], digest.Sum(nil))
+		digests[i] = string(digest.Sum(nil))
 		return err
 	})
-	return fmt.Sprintf("%x", sha256.Sum256(digests)), err
+	return digests, err
+}
+
+// Fingerprint sums up digests in their order.
+func Fingerprint(digests []string) string {
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(digests, ""))))
 }
 
 func forEach(parent context.Context, count int, work func(ctx context.Context, i int) error) error {

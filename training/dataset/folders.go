@@ -67,12 +67,15 @@ func imagesUnder(dir string) ([]string, error) {
 }
 
 func readClassFolders(dir string) (Set, error) {
-	folders, _, err := list(dir)
+	folders, loose, err := list(dir)
 	if err != nil {
 		return Set{}, err
 	}
 	if len(folders) == 0 {
 		return Set{}, fmt.Errorf("%s needs a folder for each class; to use a label file, name the file itself", dir)
+	}
+	if len(loose) > 0 {
+		return Set{}, fmt.Errorf("%s lies beside the class folders, and so has no class", loose[0])
 	}
 	set := Set{Source: dir, Task: bundle.MultiClass}
 	for class, folder := range folders {
@@ -82,7 +85,7 @@ func readClassFolders(dir string) (Set, error) {
 			return Set{}, err
 		}
 		for _, path := range paths {
-			set.Samples = append(set.Samples, Sample{Path: path, Patient: patientInName(path), Labels: oneHot(class, len(folders))})
+			set.Samples = append(set.Samples, Sample{Path: path, Labels: oneHot(class, len(folders))})
 		}
 	}
 	return set, nil

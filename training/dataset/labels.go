@@ -3,8 +3,6 @@ package dataset
 import (
 	"errors"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -18,10 +16,6 @@ const maxClasses = 1000
 var (
 	patientHeaders = []string{"patient", "patientid", "subject", "subjectid"}
 	classHeaders   = []string{"class", "label", "diagnosis"}
-
-	// Three zeros after the mark are left out: 1,000 may be a thousand.
-	presentCell = regexp.MustCompile(`(?i)^(1([.,](00?|0000+))?|true|yes)$`)
-	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?|false|no)$`)
 )
 
 func readLabelFile(path string) (Set, error) {
@@ -83,9 +77,9 @@ func (t table) labelled() (Set, error) {
 			return Set{}, fmt.Errorf("lines %d and %d list the same image", line, t.lines[i])
 		}
 		firstLine[path] = t.lines[i]
-		set.Samples[i].Path, set.Samples[i].Patient = path, patientInName(path)
+		set.Samples[i].Path = path
 		if patientColumn >= 0 {
-			set.Samples[i].Patient = patientInCell(t.rows[i][patientColumn])
+			set.Samples[i].Patient, _ = identifier(strings.ToLower(t.rows[i][patientColumn]))
 		}
 	}
 	return set, nil
@@ -109,20 +103,22 @@ func (t table) flagColumns(columns []int) (Set, error) {
 }
 
 func (t table) classColumn(column int) (Set, error) {
-	names := map[string]bool{}
+	_, numbered := identifier(t.rows[0][column])
+	classOf := make([]string, len(t.rows))
 	for i, row := range t.rows {
-		// A list is several classes, and a negative number stands for an uncertain label.
-		if row[column] == "" || strings.ContainsAny(row[column], "|;") || row[column][0] == '-' {
-			return Set{}, fmt.Errorf("line %d has %q under %q, where exactly one class must be", t.lines[i], row[column], t.header[column])
+		class, numeric := identifier(row[column])
+		// A list is several classes. A negative number, or a word among numbers, stands for an uncertain label.
+		if class == "" || strings.ContainsAny(class, "|;") || class[0] == '-' || numeric != numbered {
+			return Set{}, fmt.Errorf("line %d has %q under %q, where exactly one class like those above must be", t.lines[i], row[column], t.header[column])
 		}
-		names[row[column]] = true
+		classOf[i] = class
 	}
-	if len(names) < 2 || len(names) > maxClasses {
-		return Set{}, fmt.Errorf("%q must hold from 2 to %d classes, not %d", t.header[column], maxClasses, len(names))
+	set := Set{Task: bundle.MultiClass, Classes: slices.Compact(slices.Sorted(slices.Values(classOf)))}
+	if len(set.Classes) < 2 || len(set.Classes) > maxClasses {
+		return Set{}, fmt.Errorf("%q must hold from 2 to %d classes, not %d", t.header[column], maxClasses, len(set.Classes))
 	}
-	set := Set{Task: bundle.MultiClass, Classes: slices.Sorted(maps.Keys(names))}
-	for _, row := range t.rows {
-		set.Samples = append(set.Samples, Sample{Labels: oneHot(slices.Index(set.Classes, row[column]), len(names))})
+	for _, class := range classOf {
+		set.Samples = append(set.Samples, Sample{Labels: oneHot(slices.Index(set.Classes, class), len(set.Classes))})
 	}
 	return set, nil
 }

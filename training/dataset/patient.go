@@ -1,12 +1,11 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
-	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/currimae/currimae/dicomio"
@@ -15,7 +14,7 @@ import (
 // patientPatterns find the patient in the paths of public data sets, and in names that spell it out.
 var patientPatterns = []*regexp.Regexp{
 	regexp.MustCompile(`/(?:cnv|dme|drusen|normal)-(\d+)-\d+\.\w+$`),               // Kermany OCT
-	regexp.MustCompile(`/((?:normal2-)?im-\d+)-[^/]*$`),                            // Kermany chest, normal
+	regexp.MustCompile(`/((?:normal2-)?im-\d+)-[^/]*\.jpeg$`),                      // Kermany chest, normal
 	regexp.MustCompile(`/(\d{8})_\d{3}\.\w+$`),                                     // ChestX-ray14
 	regexp.MustCompile(`/((?:person|patient|subject|sub)[-_]?\d+)[^/]*$`),          // Kermany chest, pneumonia
 	regexp.MustCompile(`/((?:patient|subject|sub)[-_]?\d+)/(?:[^/]*/){0,2}[^/]*$`), // CheXpert, BIDS
@@ -31,23 +30,9 @@ func patientInName(path string) string {
 	return ""
 }
 
-// missingCell matches how spreadsheets, pandas and R write a cell with no value.
-var missingCell = regexp.MustCompile(`^(nan|n/?a|null|none|-|#n/a|#.*[!?])$`)
-
-// patientInCell gives one id to the ways in which a spreadsheet writes it, such as 007, 7 and 7.0.
-func patientInCell(cell string) string {
-	cell = strings.ToLower(cell)
-	if missingCell.MatchString(cell) {
-		return ""
-	}
-	if number, err := strconv.ParseFloat(cell, 64); err == nil && number == math.Trunc(number) && math.Abs(number) < 1<<53 {
-		return strconv.FormatFloat(number, 'f', 0, 64)
-	}
-	return cell
-}
-
-// patientsFromTags gives the samples that have no patient yet the one that their DICOM file names.
-func patientsFromTags(ctx context.Context, sets ...Set) error {
+// findPatients gives each sample that no label file has given a patient the one in its DICOM tags, or else
+// in its path below the data's folder.
+func findPatients(ctx context.Context, root string, sets ...Set) error {
 	var samples []*Sample
 	for _, set := range sets {
 		for i := range set.Samples {
@@ -65,10 +50,11 @@ func patientsFromTags(ctx context.Context, sets ...Set) error {
 		return nil
 	})
 	// One id on every file is an anonymiser's placeholder.
-	if slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
-		for i, id := range ids {
-			samples[i].Patient = id
-		}
+	if !slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
+		clear(ids)
+	}
+	for i, sample := range samples {
+		sample.Patient = cmp.Or(ids[i], patientInName(strings.TrimPrefix(sample.Path, root)))
 	}
 	return err
 }

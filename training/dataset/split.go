@@ -47,7 +47,11 @@ func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64
 			return Split{}, err
 		}
 	}
-	if err := patientsFromTags(ctx, set, own); err != nil {
+	root := places[train]
+	if len(places) > 1 || filepath.Ext(root) != "" {
+		root = filepath.Dir(root)
+	}
+	if err := findPatients(ctx, root, set, own); err != nil {
 		return Split{}, err
 	}
 	if places[validation] == "" {

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -45,46 +46,52 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	return &split, nil
 }
 
-// pretrainingImages lists the unlabelled images, or else the training images. Validation images stay out.
-func pretrainingImages(unlabeled []string, split *dataset.Split) ([]string, error) {
-	if len(unlabeled) == 0 {
-		return split.Train.Paths(), nil
-	}
-	seen := map[string]bool{}
+// pretrainingImages lists the unlabelled images, or else the training images, and gives their fingerprint.
+// It takes each content once, and never that of a validation image.
+func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.Split) (paths []string, fingerprint string, err error) {
+	var held, found []string
 	if split != nil {
-		for _, path := range split.Validation.Paths() {
-			seen[path] = true
-		}
+		held = split.Validation.Paths()
 	}
-	var all []string
+	if split != nil && len(unlabeled) == 0 {
+		found = split.Train.Paths()
+	}
 	for _, source := range unlabeled {
-		paths, err := dataset.Unlabeled(source)
+		images, err := dataset.Unlabeled(source)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
-		before := len(all)
-		for _, path := range paths {
-			if !seen[path] {
-				seen[path], all = true, append(all, path)
-			}
+		slog.Info("read unlabelled images", "from", source, "images", len(images))
+		found = append(found, images...)
+	}
+	all := slices.Concat(held, found)
+	digests, err := dataset.Digests(ctx, all)
+	if err != nil {
+		return nil, "", err
+	}
+	var taken []string
+	seen := map[string]bool{}
+	for i, digest := range digests {
+		if i >= len(held) && !seen[digest] {
+			paths, taken = append(paths, all[i]), append(taken, digest)
 		}
-		slog.Info("read unlabelled images", "from", source, "images", len(all)-before)
+		seen[digest] = true
 	}
-	if len(all) == 0 {
-		return nil, fmt.Errorf("every image of %s is held out for validation", unlabeled[0])
+	if len(paths) == 0 {
+		return nil, "", errors.New("no images are left to pretrain on: name some with --data or --unlabeled")
 	}
-	return all, nil
+	return paths, dataset.Fingerprint(taken), nil
 }
 
 // fingerprint digests a split's images, labels and classes.
 func fingerprint(ctx context.Context, split *dataset.Split) (string, error) {
 	digest := sha256.New()
 	for _, set := range []dataset.Set{split.Train, split.Validation} {
-		images, err := dataset.Fingerprint(ctx, set.Paths())
+		images, err := dataset.Digests(ctx, set.Paths())
 		if err != nil {
 			return "", err
 		}
-		fmt.Fprintf(digest, "%s %q %s %v\n", set.Task, set.Classes, images, set.Labels())
+		fmt.Fprintf(digest, "%s %q %s %v\n", set.Task, set.Classes, dataset.Fingerprint(images), set.Labels())
 	}
 	return fmt.Sprintf("%x", digest.Sum(nil)), nil
 }

@@ -88,10 +88,18 @@ func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (*d
 		return nil, err
 	}
 	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
-	if o.Data != "" {
-		return o.validationSet(ctx, request, record.Recipe.Validation)
+	if o.Data == "" {
+		return &split.Validation, nil
 	}
-	return &split.Validation, nil
+	moved, err := openSplit(ctx, o.Data, record.Recipe)
+	if err != nil {
+		return nil, err
+	}
+	found, err := fingerprint(ctx, moved)
+	if err == nil && found != record.FinetuneData {
+		err = fmt.Errorf("%s does not hold the images and labels that %s was fine-tuned on", o.Data, dir)
+	}
+	return &moved.Validation, err
 }
 
 // fromWeights fills request, and returns the validation images of --data, if any.
@@ -114,14 +122,10 @@ func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request)
 		}
 		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
 	}
-	if o.Data != "" {
-		return o.validationSet(ctx, request, outsideValidation)
+	if o.Data == "" {
+		return nil, nil
 	}
-	return nil, nil
-}
-
-func (o ExportOptions) validationSet(ctx context.Context, request *export.Request, share float64) (*dataset.Set, error) {
-	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: share, Preprocess: request.Encoder.Input})
+	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Preprocess: request.Encoder.Input})
 	if err != nil {
 		return nil, err
 	}

@@ -125,7 +125,7 @@ func TestARunRefusesOtherInputs(t *testing.T) {
 		changed.Set = append(slices.Clone(o.Set), setting)
 		return changed
 	}
-	require.ErrorContains(t, Train(t.Context(), with("finetune.epochs=3")), `finetune.epochs was "2" and is now "3"`)
+	require.ErrorContains(t, Train(t.Context(), with("finetune.epochs=3")), "finetune.epochs was 2 and is now 3")
 	require.ErrorContains(t, Train(t.Context(), with("pretrain.schedule=adaptive")), "pretrain.schedule")
 	require.ErrorContains(t, Finetune(t.Context(), o.Out, with("model.heads=1")), "must stay as")
 	require.NoError(t, Train(t.Context(), with("finetune.micro_batch=2")))
@@ -139,10 +139,33 @@ func TestARunRefusesOtherInputs(t *testing.T) {
 	require.NoError(t, os.WriteFile(labels, []byte(strings.Replace(string(text), "p0,0,0", "p0,1,0", 1)), 0o644))
 	require.ErrorContains(t, Train(t.Context(), o), "the labelled data")
 
+	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: o.Out, Data: o.Data}), "does not hold the images and labels")
+	require.ErrorContains(t, Finetune(t.Context(), o.Out, Options{Set: []string{"pretrain.epochs=9"}}), "must stay as")
+	require.ErrorContains(t, Train(t.Context(), Options{Recipe: "small", Out: o.Out}), "--data")
+	require.ErrorContains(t, Pretrain(t.Context(), Options{Recipe: "small", Out: o.Out}), "--data or --unlabeled")
+
 	o.Out = o.Data
 	require.ErrorContains(t, Train(t.Context(), o), "neither a run nor empty")
 	o.Recipe = "cxr"
 	require.ErrorContains(t, Train(t.Context(), o), "--unlabeled")
+}
+
+func TestAnOlderBundleIsNeverTakenForTheResult(t *testing.T) {
+	o := tinyOptions(t)
+	version := func() string {
+		require.NoError(t, Train(t.Context(), o))
+		exported, err := bundle.Open(run.Dir(o.Out).Bundle())
+		require.NoError(t, err)
+		return exported.Version()
+	}
+	older := version()
+	require.NoError(t, os.RemoveAll(filepath.Join(o.Out, "finetune")))
+	o.Set = append(o.Set, "finetune.epochs=1")
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	o.Progress = &watcher{word: "fp32", interrupt: cancel}
+	require.ErrorContains(t, Train(ctx, o), "interrupted")
+	require.NotEqual(t, older, version())
 }
 
 func TestOnlyOneProcessTrainsInAFolder(t *testing.T) {
@@ -155,7 +178,9 @@ func TestOnlyOneProcessTrainsInAFolder(t *testing.T) {
 
 func TestValidationImagesStayOutOfPretraining(t *testing.T) {
 	o := tinyOptions(t)
-	o.Unlabeled = []string{filepath.Join(o.Data, "images"), o.Data}
+	copied := t.TempDir()
+	require.NoError(t, os.CopyFS(copied, os.DirFS(o.Data)))
+	o.Unlabeled = []string{o.Data, filepath.Join(copied, "images")}
 	planned, err := planPretraining(t.Context(), o)
 	require.NoError(t, err)
 	require.Equal(t, planned.split.Train.Paths(), planned.unlabeled)

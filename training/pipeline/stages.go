@@ -133,10 +133,13 @@ func (t *training) encoder(name string) (weights.Set, error) {
 }
 
 func (t *training) export(ctx context.Context) error {
-	if len(t.pending) == 0 {
+	if t.dir.IsExported() {
 		if exported, err := bundle.Open(t.dir.Bundle()); err == nil {
 			return report(t.Results, t.dir.Bundle(), exported.Manifest)
 		}
 	}
-	return Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Streams: t.Streams})
+	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Streams: t.Streams}); err != nil {
+		return err
+	}
+	return t.dir.MarkExported()
 }

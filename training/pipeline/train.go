@@ -9,9 +9,9 @@ import (
 	"io"
 	"path/filepath"
 	"reflect"
+	"strings"
 
 	"github.com/currimae/currimae/serve/onnxrt"
-	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/recipe"
 	"github.com/currimae/currimae/training/run"
@@ -37,6 +37,9 @@ type Streams struct {
 
 // Train does every stage that the run has not finished, up to its bundle.
 func Train(ctx context.Context, o Options) error {
+	if o.Data == "" {
+		return errors.New("--data must name the labelled images")
+	}
 	t, err := planPretraining(ctx, o)
 	if err != nil {
 		return err
@@ -82,10 +85,7 @@ func planPretraining(ctx context.Context, o Options) (*training, error) {
 			return nil, err
 		}
 	}
-	if t.unlabeled, err = pretrainingImages(o.Unlabeled, t.split); err != nil {
-		return nil, err
-	}
-	t.record.PretrainData, err = dataset.Fingerprint(ctx, t.unlabeled)
+	t.unlabeled, t.record.PretrainData, err = pretrainingImages(ctx, o.Unlabeled, t.split)
 	return t, err
 }
 
@@ -115,6 +115,9 @@ func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, er
 	if !reflect.DeepEqual(r.Encoder(), source.Recipe.Encoder()) {
 		return nil, fmt.Errorf("model and preprocess must stay as %s was pretrained", from)
 	}
+	if o.Recipe == "" && r.Pretrain != source.Recipe.Pretrain {
+		return nil, fmt.Errorf("the pretrain settings must stay as %s was pretrained", from)
+	}
 	r.Pretrain = source.Recipe.Pretrain
 	t.record.Recipe, t.record.FinetuneSeed = r, *cmp.Or(o.Seed, &source.FinetuneSeed)
 	if o.Data == "" && source.Data == "" {
@@ -127,6 +130,9 @@ func (t *training) openData(ctx context.Context, path string) (err error) {
 	if t.split, err = openSplit(ctx, path, t.record.Recipe); err != nil {
 		return err
 	}
+	if source := t.split.Train.Source; strings.HasPrefix(absolute(string(t.dir)), source+string(filepath.Separator)) {
+		return fmt.Errorf("--out must not lie in %s, where it would be read as a class", source)
+	}
 	t.record.Data = absolute(path)
 	t.record.FinetuneData, err = fingerprint(ctx, t.split)
 	return err
@@ -137,6 +143,9 @@ func (t *training) do(ctx context.Context, steps ...func(context.Context) error)
 	// Export needs the runtime, and the end of a run is too late to miss it.
 	if _, err := onnxrt.Version(); err != nil {
 		return err
+	}
+	if t.dir == "" {
+		return errors.New("--out must name the run's folder")
 	}
 	release, err := t.dir.Begin(t.record, t.split)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/currimae/currimae/training/recipe"
 )
@@ -31,7 +32,7 @@ type Record struct {
 func (r Record) pretraining() map[string]any {
 	r.Recipe.Pretrain.MicroBatch = 0
 	return map[string]any{
-		"the seed": r.PretrainSeed, "the pretraining data": r.PretrainData, "the source of the snapshots": r.From,
+		"the seed": r.PretrainSeed, "the pretraining data": r.PretrainData,
 		"model": r.Recipe.Model, "preprocess": r.Recipe.Preprocess, "pretrain": r.Recipe.Pretrain,
 	}
 }
@@ -65,7 +66,10 @@ func firstDifference(path string, before, now any) error {
 		if reflect.DeepEqual(before, now) {
 			return nil
 		}
-		return fmt.Errorf("%s was %.12q and is now %.12q", path[1:], fmt.Sprint(before), fmt.Sprint(now))
+		if strings.HasSuffix(path, " data") { // a fingerprint tells a person nothing
+			return fmt.Errorf("%s has changed", path[1:])
+		}
+		return fmt.Errorf("%s was %v and is now %v", path[1:], before, now)
 	}
 	for _, key := range slices.Sorted(maps.Keys(branches)) {
 		if err := firstDifference(path+"."+key, branches[key], now.(map[string]any)[key]); err != nil {

@@ -61,8 +61,19 @@ func (d Dir) HasNetwork(name string) bool { return exists(d.networkPath(name)) }
 
 // SaveNetwork finishes the fine-tuning of a network.
 func (d Dir) SaveNetwork(name string, result finetune.Result) error {
+	if err := os.RemoveAll(d.exportMark()); err != nil {
+		return err
+	}
 	return save(d.networkPath(name), result.Weights, "epoch", result.Epoch)
 }
+
+func (d Dir) exportMark() string { return d.path(finetuneFolder, ".exported") }
+
+// MarkExported notes that the bundle holds the networks as they are now.
+func (d Dir) MarkExported() error { return os.WriteFile(d.exportMark(), nil, 0o644) }
+
+// IsExported reports whether no network has been saved since MarkExported.
+func (d Dir) IsExported() bool { return exists(d.exportMark()) }
 
 // Network reads the weights of a fine-tuned network.
 func (d Dir) Network(name string) (weights.Set, error) {

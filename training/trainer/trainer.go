@@ -104,7 +104,7 @@ func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (f
 	return loss, nil
 }
 
-// accumulate deals the micro-batches out to the lanes in a fixed order, so that sums repeat exactly.
+// accumulate deals the micro-batches out to the lanes in a fixed order, which keeps timing out of their sums.
 func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss float64, err error) {
 	images, losses := 0, make([]float64, len(t.lanes))
 	for _, part := range batch {
