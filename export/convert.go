@@ -5,13 +5,11 @@ import (
 	"context"
 	"image"
 
-	"github.com/gomlx/compute"
 	onnxbackend "github.com/gomlx/compute-onnx"
 	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/compute/shapes"
 	"github.com/gomlx/gomlx/core/graph"
-	"github.com/gomlx/gomlx/ml/model"
 	"github.com/gomlx/gomlx/ml/model/onnx"
 
 	"github.com/currimae/currimae/export/onnxgraph"
@@ -22,26 +20,22 @@ import (
 	"github.com/currimae/currimae/serve/onnxrt"
 )
 
-// compile puts a classifier's weights on a back end. The caller closes the store.
-func compile(backend compute.Backend, network vit.Classifier, set weights.Set) (*models.Store, *model.Exec, error) {
-	store, err := models.NewStore(backend, set)
-	if err != nil {
-		return nil, nil, err
-	}
-	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		out := network.Forward(p, inputs[0], nil)
-		return []*graph.Node{out.Scores, out.Features, out.Attention}
-	})
-	return store, exec, err
-}
-
-// referenceScores runs the network as training does, on GoMLX's own back end.
+// referenceScores runs the network on GoMLX's own back end. It does so in float64, as that back end's float32
+// GELU alone moves scores by 1e-5 or more, and would count against a sound file.
 func referenceScores(ctx context.Context, network vit.Classifier, set weights.Set, images []*image.Gray) ([]float32, error) {
-	store, exec, err := compile(gobackend.GetBackend(), network, set)
+	store, err := models.NewStore(gobackend.GetBackend(), set)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
+	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
+		wide := func(name string) *graph.Node { return graph.ConvertDType(p(name), dtypes.Float64) }
+		scores := network.Forward(wide, graph.ConvertDType(inputs[0], dtypes.Float64), nil).Scores
+		return []*graph.Node{graph.ConvertDType(scores, dtypes.Float32)}
+	})
+	if err != nil {
+		return nil, err
+	}
 	return models.Predict(ctx, exec, images)
 }
 
@@ -57,11 +51,18 @@ func toONNX(network vit.Classifier, set weights.Set) ([]byte, error) {
 		return nil, err
 	}
 	defer backend.Finalize()
-	store, exec, err := compile(backend, network, set)
+	store, err := models.NewStore(backend, set)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
+	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
+		out := network.Forward(p, inputs[0], nil)
+		return []*graph.Node{out.Scores, out.Features, out.Attention}
+	})
+	if err != nil {
+		return nil, err
+	}
 
 	size, axes := network.Input.Size, []string{"batch", "", "", ""}
 	input := shapes.MakeDynamic(dtypes.Float32, []int{shapes.DynamicDim, 1, size, size}, axes)

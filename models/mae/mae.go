@@ -72,7 +72,7 @@ func (m MAE) decode(p models.Params, latent, order *graph.Node) *graph.Node {
 
 // target standardises grey patches for each channel, the channel varying fastest.
 func (m MAE) target(patches *graph.Node) *graph.Node {
-	gains, offsets := m.Standardisation(patches.Graph())
+	gains, offsets := m.Standardisation(patches)
 	values := graph.Mul(graph.ExpandAxes(patches, -1), graph.ExpandLeftToRank(gains, 4))
 	values = graph.Add(values, graph.ExpandLeftToRank(offsets, 4))
 	return graph.Reshape(values, patches.Shape().Dim(0), patches.Shape().Dim(1), -1)

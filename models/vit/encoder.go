@@ -70,19 +70,19 @@ func (e Encoder) Patchify(images *graph.Node) *graph.Node {
 	return reshape(graph.Transpose(rows, 2, 3), e.Patches(), e.Patch*e.Patch)
 }
 
-// Standardisation returns, for each channel, the gain and offset that standardise a grey level in 0..1.
-func (e Encoder) Standardisation(g *graph.Graph) (gains, offsets *graph.Node) {
-	var gain, offset []float32
+// Standardisation returns, for each channel, the gain and offset that standardise grey levels in 0..1.
+func (e Encoder) Standardisation(levels *graph.Node) (gains, offsets *graph.Node) {
+	var gain, offset []float64
 	for c, std := range e.Input.Std {
-		gain, offset = append(gain, float32(1/std)), append(offset, float32(-e.Input.Mean[c]/std))
+		gain, offset = append(gain, 1/std), append(offset, -e.Input.Mean[c]/std)
 	}
-	return graph.Const(g, gain), graph.Const(g, offset)
+	return graph.ConstAs(levels, gain), graph.ConstAs(levels, offset)
 }
 
 // Embed maps grey patches in 0..1 to tokens. Every channel is the same grey level under its own gain and
 // offset, so those fold into the weights, and the map runs on one channel.
 func (e Encoder) Embed(p models.Params, patches *graph.Node) *graph.Node {
-	gains, offsets := e.Standardisation(patches.Graph())
+	gains, offsets := e.Standardisation(patches)
 	kernel := graph.Reshape(p("patch_embed.proj.weight"), e.Width, e.Channels(), e.Patch*e.Patch)
 	times := func(perChannel *graph.Node) *graph.Node {
 		return graph.Mul(kernel, graph.Reshape(perChannel, 1, e.Channels(), 1))
