@@ -1,7 +1,7 @@
 package onnxrt
 
 import (
-	"errors"
+	"cmp"
 	"os"
 	"path/filepath"
 
@@ -11,22 +11,18 @@ import (
 // Fold returns a model with its constant parts computed. It applies only the runtime's basic
 // optimisations, which use standard operators and hold for every device.
 func Fold(model []byte) ([]byte, error) {
-	if err := load(); err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "currimae")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "folded.onnx")
-	settings, err := ort.NewSessionOptions()
+	settings, err := Options{Threads: 1}.settings()
 	if err != nil {
 		return nil, err
 	}
 	defer release(settings)
-	err = errors.Join(
-		Options{Threads: 1}.apply(settings),
+	err = cmp.Or(
 		settings.SetGraphOptimizationLevel(ort.GraphOptimizationLevelEnableBasic),
 		settings.SetOptimizedModelFilePath(path))
 	if err != nil {

@@ -72,6 +72,8 @@ func (o Options) apply(settings *ort.SessionOptions) error {
 		settings.SetIntraOpNumThreads(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 		// Every session has its own threads: left spinning, they would slow the next session and burn an idle core.
 		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
+		// Without VNNI, the fast int8 kernel saturates in 16 bits. This takes the exact one on such processors.
+		settings.AddSessionConfigEntry("session.x64quantprecision", "1"),
 	)
 	if err != nil || o.Device != CUDA {
 		return err
