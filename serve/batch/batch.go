@@ -12,12 +12,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/training/progress"
 )
 
 // DefaultMemory has room for the largest file that is read, and for decoding it.
@@ -116,7 +116,7 @@ func scoreAll(ctx context.Context, scorer *engine.Engine, entries []entry) <-cha
 	return promises
 }
 
-func write(ctx context.Context, scorer *engine.Engine, entries []entry, out, progress io.Writer) error {
+func write(ctx context.Context, scorer *engine.Engine, entries []entry, out, progressTo io.Writer) error {
 	ctx, cancel := context.WithCancel(ctx)
 	promises := scoreAll(ctx, scorer, entries)
 	defer func() {
@@ -126,8 +126,8 @@ func write(ctx context.Context, scorer *engine.Engine, entries []entry, out, pro
 		}
 	}()
 	rows := newTable(out, scorer.Models())
-	bar := newBar(progress, len(entries))
-	defer fmt.Fprintln(progress)
+	bar := progress.New(progressTo, "scoring", len(entries))
+	defer progress.End(bar)
 	everySecond := time.NewTicker(time.Second)
 	defer everySecond.Stop()
 
@@ -164,15 +164,4 @@ func verdict(files, done, failed int) error {
 		return fmt.Errorf("%d of %d files could not be scored: see the error column", failed, files)
 	}
 	return nil
-}
-
-func newBar(progress io.Writer, files int) *progressbar.ProgressBar {
-	return progressbar.NewOptions(files,
-		progressbar.OptionSetWriter(progress),
-		progressbar.OptionSetDescription("scoring"),
-		progressbar.OptionShowCount(),
-		progressbar.OptionShowIts(),
-		progressbar.OptionSetItsString("files"),
-		progressbar.OptionThrottle(250*time.Millisecond),
-	)
 }

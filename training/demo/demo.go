@@ -10,6 +10,7 @@ import (
 	"image"
 	"image/png"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -35,7 +36,7 @@ const (
 )
 
 // shortened is the small recipe at a fraction of its length.
-var shortened = []string{"pretrain.max_images=12000", "finetune.max_images=6000"}
+var shortened = []string{"pretrain.max_images=20000", "finetune.max_images=13000"}
 
 // Run trains on o.Data, or on phantoms if that is empty, in a folder that it removes unless o.Out names one.
 // It then serves the bundle on loopback and posts two validation images to it.
@@ -47,6 +48,7 @@ func Run(ctx context.Context, o pipeline.Options) error {
 	defer os.RemoveAll(scratch)
 	if o.Out == "" {
 		o.Out = filepath.Join(scratch, "run")
+		defer slog.Info("removing the demo's run, which --out would keep")
 	}
 	if o.Data == "" {
 		o.Data = filepath.Join(scratch, "phantoms")

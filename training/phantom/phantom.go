@@ -37,7 +37,7 @@ func Draw(side int, findings Findings, rng *rand.Rand) *image.Gray {
 	if findings.LargeHeart {
 		heart.halfWidth, heart.halfHeight = near(0.22, 0.02), 0.16
 	}
-	opacity := ellipse{[]float64{right.x, left.x}[rng.IntN(2)], near(0.37, 0.07), near(0.09, 0.02), near(0.09, 0.02)}
+	opacity := ellipse{[]float64{right.x, left.x}[rng.IntN(2)], near(0.36, 0.05), near(0.13, 0.02), near(0.12, 0.02)}
 
 	img := image.NewGray(image.Rect(0, 0, side, side))
 	for i := range img.Pix {

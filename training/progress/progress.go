@@ -11,15 +11,18 @@ import (
 
 // New draws a bar on w that shows the rate and the time left.
 func New(w io.Writer, description string, images int) *progressbar.ProgressBar {
-	return progressbar.NewOptions(images,
+	bar := progressbar.NewOptions(images,
 		progressbar.OptionSetWriter(w),
 		progressbar.OptionSetDescription(description),
 		progressbar.OptionSetWidth(12),
+		progressbar.OptionShowCount(),
 		progressbar.OptionShowIts(),
 		progressbar.OptionSetItsString("images"),
 		progressbar.OptionShowElapsedTimeOnFinish(),
 		progressbar.OptionThrottle(time.Second/2),
 		progressbar.OptionOnCompletion(func() { fmt.Fprintln(w) }))
+	bar.StartWithoutRender() // else the clock would start after the first images
+	return bar
 }
 
 // End closes the line of a bar whose job stopped early.
