@@ -50,7 +50,7 @@ func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
 		require.Less(t, difference, limit, precision)
 		require.Greater(t, difference, limit/100, "%s must really round", precision)
 		if precision == bundle.Int8 {
-			require.Equal(t, 3*6, operators(t, file)["MatMulIntegerToFloat"])
+			require.Equal(t, 2*6+2, operators(t, file)["MatMulIntegerToFloat"], "of the last block, only the keys and values")
 		}
 
 		batched, err := onnxScores(t.Context(), file, r.Images, "", io.Discard)

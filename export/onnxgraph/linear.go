@@ -1,6 +1,8 @@
 package onnxgraph
 
 import (
+	"slices"
+
 	onnx "github.com/gomlx/compute-onnx/support/protos"
 )
 
@@ -14,13 +16,15 @@ type linear struct {
 func (l linear) weights() string { return l.product.Input[1] }
 
 // blockLinears finds the linear layers of the transformer blocks.
-// The patch map is left out: it is little work, and its input is not centred, so rounding costs most there.
+// It leaves out those that are little work and where rounding costs most: the patch map, whose input is not
+// centred, and the layers after the last block has sliced out the pooled tokens, which feed the head directly.
 func (e *editor) blockLinears() (found []linear) {
-	pastFirstNorm := false
+	pastFirstNorm, pooled := false, map[string]bool{}
 	for _, node := range e.Node {
 		pastFirstNorm = pastFirstNorm || node.OpType == "LayerNormalization"
+		pooled[node.Output[0]] = node.OpType == "Slice" || slices.ContainsFunc(node.Input, func(input string) bool { return pooled[input] })
 		product := e.behind(node.Output[0], "Add", "MatMul")
-		if !pastFirstNorm || product == nil || e.constants[node.Input[1]] == nil {
+		if !pastFirstNorm || pooled[node.Output[0]] || product == nil || e.constants[node.Input[1]] == nil {
 			continue
 		}
 		if weights := e.constants[product.Input[1]]; weights != nil {
