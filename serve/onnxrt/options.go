@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	ort "github.com/yalue/onnxruntime_go"
+	"golang.org/x/sys/cpu"
 )
 
 // Device is where a session computes.
@@ -72,8 +73,7 @@ func (o Options) apply(settings *ort.SessionOptions) error {
 		settings.SetIntraOpNumThreads(cmp.Or(o.Threads, runtime.GOMAXPROCS(0))),
 		// Every session has its own threads: left spinning, they would slow the next session and burn an idle core.
 		settings.AddSessionConfigEntry("session.force_spinning_stop", "1"),
-		// Without VNNI, the fast int8 kernel saturates in 16 bits. This takes the exact one on such processors.
-		settings.AddSessionConfigEntry("session.x64quantprecision", "1"),
+		settings.AddSessionConfigEntry("session.x64quantprecision", exactInt8()),
 	)
 	if err != nil || o.Device != CUDA {
 		return err
@@ -83,6 +83,15 @@ func (o Options) apply(settings *ort.SessionOptions) error {
 	}
 	// Only a warning tells of operators that the runtime has left on the CPU.
 	return settings.SetLogSeverityLevel(ort.LoggingLevelWarning)
+}
+
+// exactInt8 asks for the slower int8 kernel only where the fast one would saturate in 16 bits: without VNNI.
+// The runtime obeys the request on any processor.
+func exactInt8() string {
+	if cpu.X86.HasAVX512VNNI || cpu.X86.HasAVXVNNI {
+		return "0"
+	}
+	return "1"
 }
 
 func (o Options) appendCUDA(settings *ort.SessionOptions) error {
