@@ -13,20 +13,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-)
 
-// sharedPath skips the test if no shared folder is named. One that is named must hold the path.
-func sharedPath(t testing.TB, parts ...string) string {
-	t.Helper()
-	root := os.Getenv("CURRIMAE_SHARED")
-	if root == "" {
-		t.Skip("CURRIMAE_SHARED is not set")
-	}
-	path := filepath.Join(root, filepath.Join(parts...))
-	_, err := os.Stat(path)
-	require.NoError(t, err)
-	return path
-}
+	"github.com/currimae/currimae/models/oracle"
+)
 
 type corpusEntry struct {
 	Expect, Reference     string
@@ -38,7 +27,7 @@ type corpusEntry struct {
 }
 
 func corpusFile(t testing.TB, name string) []byte {
-	data, err := os.ReadFile(sharedPath(t, "dicom", name))
+	data, err := os.ReadFile(oracle.Shared(t, "dicom", name))
 	require.NoError(t, err)
 	return data
 }
@@ -74,7 +63,7 @@ func TestCorpus(t *testing.T) {
 
 // Three of these JPEG files have rows that end early or late.
 func TestFullSizeImagesAreRead(t *testing.T) {
-	paths, err := filepath.Glob(filepath.Join(sharedPath(t, "data", "fullsize"), "*", "*"))
+	paths, err := filepath.Glob(filepath.Join(oracle.Shared(t, "data", "fullsize"), "*", "*"))
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {

@@ -30,15 +30,15 @@ func Python(t *testing.T, script string, question, answer any) {
 
 // Shared returns the path of a file among the real images. It skips the test unless CURRIMAE_SHARED names
 // their folder, and fails it if the file is not there.
-func Shared(t *testing.T, name string) string {
+func Shared(t testing.TB, parts ...string) string {
 	t.Helper()
-	path := filepath.Join(setting(t, "CURRIMAE_SHARED"), name)
+	path := filepath.Join(setting(t, "CURRIMAE_SHARED"), filepath.Join(parts...))
 	_, err := os.Stat(path)
 	require.NoError(t, err)
 	return path
 }
 
-func setting(t *testing.T, variable string) string {
+func setting(t testing.TB, variable string) string {
 	t.Helper()
 	value := os.Getenv(variable)
 	if value == "" {
