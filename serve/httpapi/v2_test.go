@@ -77,9 +77,9 @@ func TestInferenceErrorsAreOneString(t *testing.T) {
 }
 
 func TestTritonClient(t *testing.T) {
-	python := os.Getenv("CURRIMAE_TRITON_PYTHON")
+	python := os.Getenv("CURRIMAE_TOOLS_PYTHON")
 	if python == "" {
-		t.Skip("CURRIMAE_TRITON_PYTHON does not name a Python that has tritonclient")
+		t.Skip("CURRIMAE_TOOLS_PYTHON does not name a Python that has tritonclient")
 	}
 	t.Setenv("CURRIMAE_PYTHON", python)
 	spec := servetest.Spec{}
