@@ -4,6 +4,7 @@ package dataset
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -30,6 +31,18 @@ type Set struct {
 	Samples []Sample    `json:"samples"`
 	// Remarks names the columns of a label file that were passed over.
 	Remarks []string `json:"-"`
+	// Layout names the way in which the images and labels were laid out, such as "CheXpert".
+	Layout string `json:"-"`
+	// Warnings are the flaws of the data that stop nothing, such as patients in two splits.
+	Warnings []string `json:"-"`
+}
+
+// Log says which layout and file were read, and gives the warnings. Every command that reads a set calls it.
+func (s Set) Log() {
+	slog.Info("read labels", "layout", s.Layout, "from", s.Source, "images", len(s.Samples), "task", s.Task, "classes", s.Classes)
+	for _, warning := range s.Warnings {
+		slog.Warn(warning)
+	}
 }
 
 // Paths lists the samples' files.
@@ -138,13 +151,14 @@ func read(path string) (Set, error) {
 	return readLabelFile(path)
 }
 
-// Unlabeled lists the images of the data at path, without its validation and test splits.
-func Unlabeled(path string) ([]string, error) {
+// Unlabeled lists the images of the data at path, without its validation and test splits, and says what it took.
+func Unlabeled(path string) (images []string, took string, err error) {
 	splits, err := locate(path)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	return Images(splits[train])
+	images, err = Images(splits[train])
+	return images, splits[train], err
 }
 
 // Images lists every image under a folder, or in a label file.

@@ -127,7 +127,7 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 
 	files["test/c/9.png"], files["train.csv"] = "", "path,x\nTrain/b/1.png,1\n"
 	dir = tree(t, files)
-	unlabeled, err := Unlabeled(dir)
+	unlabeled, _, err := Unlabeled(dir)
 	require.NoError(t, err)
 	require.Equal(t, []string{dir + "/Train/b/1.png"}, unlabeled, "the label file wins")
 

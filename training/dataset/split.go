@@ -17,6 +17,8 @@ import (
 type Split struct {
 	Train      Set `json:"train"`
 	Validation Set `json:"validation"`
+	// Test is held out for testing where a data set has no test split of its own (OCTDL). Else it is empty.
+	Test Set `json:"test,omitzero"`
 	// Overlap counts the training images left out because the data's own validation split has their patient.
 	Overlap int `json:"overlap,omitempty"`
 }

@@ -57,11 +57,11 @@ func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.S
 		found = split.Train.Paths()
 	}
 	for _, source := range unlabeled {
-		images, err := dataset.Unlabeled(source)
+		images, took, err := dataset.Unlabeled(source)
 		if err != nil {
 			return nil, "", err
 		}
-		slog.Info("read unlabelled images", "from", source, "images", len(images))
+		slog.Info("read unlabelled images", "from", source, "took", took, "images", len(images))
 		found = append(found, images...)
 	}
 	all := slices.Concat(held, found)
