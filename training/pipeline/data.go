@@ -46,9 +46,9 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	return &split, nil
 }
 
-// pretrainingImages lists the unlabelled images, or else the training images, and gives their fingerprint.
+// pretrainingImages lists the unlabelled images, or else the training images, and gives their digests.
 // It takes each content once, and never that of a validation image.
-func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.Split) (paths []string, fingerprint string, err error) {
+func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.Split) (paths, taken []string, err error) {
 	var held, found []string
 	if split != nil {
 		held = split.Validation.Paths()
@@ -59,7 +59,7 @@ func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.S
 	for _, source := range unlabeled {
 		images, took, err := dataset.Unlabeled(source)
 		if err != nil {
-			return nil, "", err
+			return nil, nil, err
 		}
 		slog.Info("read unlabelled images", "from", source, "took", took, "images", len(images))
 		found = append(found, images...)
@@ -67,9 +67,8 @@ func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.S
 	all := slices.Concat(held, found)
 	digests, err := dataset.Digests(ctx, all)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
-	var taken []string
 	seen := map[string]bool{}
 	for i, digest := range digests {
 		if i >= len(held) && !seen[digest] {
@@ -78,9 +77,9 @@ func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.S
 		seen[digest] = true
 	}
 	if len(paths) == 0 {
-		return nil, "", errors.New("no images are left to pretrain on: name some with --data or --unlabeled")
+		return nil, nil, errors.New("no images are left to pretrain on: name some with --data or --unlabeled")
 	}
-	return paths, dataset.Fingerprint(taken), nil
+	return paths, taken, nil
 }
 
 // fingerprint digests a split's images, labels and classes.

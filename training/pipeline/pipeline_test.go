@@ -14,6 +14,7 @@ import (
 
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/run"
 )
@@ -97,6 +98,11 @@ func TestStagesApartGiveTheSameRunAndSeedsShareTheSplit(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, first, second)
 	require.Len(t, first.Validation.Samples, 8)
+	want, err := dataset.Digests(t.Context(), first.Train.Paths())
+	require.NoError(t, err)
+	got, err := run.Dir(other.Out).PretrainingDigests()
+	require.NoError(t, err)
+	require.Equal(t, want, got)
 }
 
 func TestTheSoupStartsFromTheMeanOfTheSnapshots(t *testing.T) {

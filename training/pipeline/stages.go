@@ -26,6 +26,7 @@ type training struct {
 	record    run.Record
 	split     *dataset.Split
 	unlabeled []string
+	digests   []string
 	// pending names the networks that were not fine-tuned at the start, and job fine-tunes them.
 	pending []string
 	job     finetune.Job
@@ -42,6 +43,9 @@ func networkNames() (names []string) {
 func (t *training) snapshots() run.Dir { return cmp.Or(run.Dir(t.record.From), t.dir) }
 
 func (t *training) pretrain(ctx context.Context) (err error) {
+	if err := t.dir.SavePretrainingDigests(t.digests); err != nil {
+		return err
+	}
 	first := 0
 	for first < pretrain.Stages && t.dir.HasSnapshot(first) {
 		first++

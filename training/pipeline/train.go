@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/currimae/currimae/serve/onnxrt"
+	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/recipe"
 	"github.com/currimae/currimae/training/run"
@@ -85,7 +86,8 @@ func planPretraining(ctx context.Context, o Options) (*training, error) {
 			return nil, err
 		}
 	}
-	t.unlabeled, t.record.PretrainData, err = pretrainingImages(ctx, o.Unlabeled, t.split)
+	t.unlabeled, t.digests, err = pretrainingImages(ctx, o.Unlabeled, t.split)
+	t.record.PretrainData = dataset.Fingerprint(t.digests)
 	return t, err
 }
 
