@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/accept"
 )
 
 // Format is the version of the manifest that this release writes.
@@ -45,8 +46,10 @@ type Manifest struct {
 	// Thresholds holds the score from which each class of a multi-label task is positive.
 	Thresholds map[string]float32 `json:"thresholds,omitempty"`
 	Preprocess dicomio.Preprocess `json:"preprocess"`
-	Default    string             `json:"default"`
-	Models     []Model            `json:"models"`
+	// Accept says which DICOM files the bundle is meant for.
+	Accept  accept.Rules `json:"accept,omitzero"`
+	Default string       `json:"default"`
+	Models  []Model      `json:"models"`
 	// SHA256 maps the name of every other file in the bundle to its digest.
 	SHA256 map[string]string `json:"sha256"`
 }

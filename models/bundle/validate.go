@@ -42,6 +42,9 @@ func (m Manifest) Validate() error {
 	if err := m.Preprocess.Validate(); err != nil {
 		return fmt.Errorf("preprocessing: %w", err)
 	}
+	if err := m.Accept.Validate(); err != nil {
+		return fmt.Errorf("accept: %w", err)
+	}
 	names := make([]string, len(m.Models))
 	for index, model := range m.Models {
 		names[index] = model.Name
