@@ -22,7 +22,8 @@ import (
 // MaxFileBytes is the size of the largest file that is read.
 const MaxFileBytes = 1 << 30
 
-var errTooLong = fault.New(TooLarge, "the file is longer than %d bytes", MaxFileBytes)
+// ErrTooLong is the fault of a file of more than MaxFileBytes.
+var ErrTooLong = fault.New(TooLarge, "the file is longer than %d bytes", MaxFileBytes)
 
 // File is an image file whose headers have been checked. It is safe for concurrent use.
 type File struct {
@@ -39,7 +40,7 @@ type File struct {
 func Open(data []byte) (file *File, err error) {
 	defer fault.Recover(func(failure *Error) { file, err = nil, failure })
 	if len(data) > MaxFileBytes {
-		return nil, errTooLong
+		return nil, ErrTooLong
 	}
 	for _, format := range formats {
 		if format.matches(data) {
@@ -61,7 +62,7 @@ func ReadFile(path string) (*File, error) {
 		return nil, err
 	}
 	if info.Size() > MaxFileBytes {
-		return nil, errTooLong
+		return nil, ErrTooLong
 	}
 	// A pipe has no size, and a file may grow.
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
@@ -82,7 +83,14 @@ func (f *File) DecodeBytes() int64 { return f.memory }
 
 // Display returns a frame at full size, as an *image.Gray or, if it has colour, an *image.RGBA.
 func (f *File) Display(ctx context.Context, index int) (image.Image, error) {
-	return f.render(ctx, index, frame.View{})
+	rendered, err := f.render(ctx, index, frame.View{})
+	switch {
+	case err != nil:
+		return nil, err
+	case rendered.Colour != nil:
+		return rendered.Colour, nil
+	}
+	return rendered.Grey, nil
 }
 
 // Resized returns a whole frame in grey, resized with Pillow's bicubic filter.
@@ -90,37 +98,35 @@ func (f *File) Resized(ctx context.Context, index int, size image.Point) (*image
 	if err := raster.CheckSize(size, 1); err != nil {
 		return nil, fmt.Errorf("cannot resize to %d x %d pixels", size.X, size.Y)
 	}
-	return f.grey(ctx, index, frame.View{Size: size, Crop: image.Rectangle{Max: size}})
+	rendered, err := f.render(ctx, index, frame.View{Size: size, Crop: image.Rectangle{Max: size}})
+	return rendered.Grey, err
 }
 
 // Input returns what a model with the given preprocessing sees of a frame.
 func (f *File) Input(ctx context.Context, index int, p Preprocess) (Input, error) {
+	return f.InputAndPicture(ctx, index, p, 0)
+}
+
+// InputAndPicture is Input, and from the same decoding a picture of the whole frame with no side over longest.
+func (f *File) InputAndPicture(ctx context.Context, index int, p Preprocess, longest int) (Input, error) {
 	if err := p.validateGeometry(); err != nil {
 		return Input{}, err
 	}
 	resized, crop := p.geometry(f.size)
-	pixels, err := f.grey(ctx, index, frame.View{Size: resized, Crop: crop, Whole: p.DecodeWhole})
+	rendered, err := f.render(ctx, index, frame.View{Size: resized, Crop: crop, Whole: p.DecodeWhole, Picture: longest})
 	if err != nil {
 		return Input{}, err
 	}
-	return Input{Pixels: pixels, Box: displayBox(crop, resized, f.size)}, nil
+	return Input{Pixels: rendered.Grey, Box: displayBox(crop, resized, f.size), Picture: rendered.Picture}, nil
 }
 
-func (f *File) grey(ctx context.Context, index int, view frame.View) (*image.Gray, error) {
-	img, err := f.render(ctx, index, view)
-	if err != nil {
-		return nil, err
-	}
-	return img.(*image.Gray), nil
-}
-
-func (f *File) render(ctx context.Context, index int, view frame.View) (image.Image, error) {
+func (f *File) render(ctx context.Context, index int, view frame.View) (frame.Rendered, error) {
 	if index < 0 || index >= f.frames {
-		return nil, fmt.Errorf("there is no frame %d: the file's frames are 0 to %d", index, f.frames-1)
+		return frame.Rendered{}, fmt.Errorf("there is no frame %d: the file's frames are 0 to %d", index, f.frames-1)
 	}
 	description, data, err := f.locate(index)
 	if err != nil {
-		return nil, err
+		return frame.Rendered{}, err
 	}
 	return description.Render(ctx, data, view)
 }

@@ -88,6 +88,8 @@ type Input struct {
 	Pixels *image.Gray
 	// Box is the part of the display image that Pixels shows.
 	Box image.Rectangle
+	// Picture is the whole display image, shrunk, if it was asked for.
+	Picture *image.Gray
 }
 
 // Floats writes the pixels, divided by 255, to the start of dst.

@@ -26,7 +26,7 @@ func inEngine(ctx context.Context, config engine.Config) (func(context.Context, 
 		return nil, nil, cmp.Or(err, scorer.Close())
 	}
 	return func(ctx context.Context, file []byte) error {
-		outcomes, err := scorer.ScoreFiles(ctx, []*engine.Model{model}, file)
+		outcomes, err := scorer.ScoreFiles(ctx, engine.For(model), file)
 		if err != nil {
 			return err
 		}

@@ -19,6 +19,14 @@ type View struct {
 	Crop image.Rectangle
 	// Whole forbids halving.
 	Whole bool
+	// Picture asks for the whole frame in grey as well, with no side longer than this.
+	Picture int
+}
+
+// Rendered holds Grey, or Colour for the display image of a colour frame, and Picture if the view asked for it.
+type Rendered struct {
+	Grey, Picture *image.Gray
+	Colour        *image.RGBA
 }
 
 const (
@@ -45,11 +53,9 @@ type job struct {
 	View  View
 }
 
-// result holds one of the three.
 type result struct {
-	Grey   *image.Gray
-	Colour *image.RGBA
-	Fault  *fault.Error
+	Rendered
+	Fault *fault.Error
 }
 
 var codecs = worker.New("currimae-codec", job.run)
@@ -62,11 +68,10 @@ const (
 	timePerSample = 2 * time.Microsecond
 )
 
-// Render returns an *image.Gray, or an *image.RGBA for the display image of a colour frame.
-// A frame that needs a C codec is rendered in a worker process.
-func (f *Frame) Render(ctx context.Context, data []byte, view View) (image.Image, error) {
+// Render decodes the frame, in a worker process if it needs a C codec.
+func (f *Frame) Render(ctx context.Context, data []byte, view View) (Rendered, error) {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return Rendered{}, err
 	}
 	if !f.needsC(data) {
 		return job{*f, view}.run(data, 1).unpack()
@@ -74,21 +79,26 @@ func (f *Frame) Render(ctx context.Context, data []byte, view View) (image.Image
 	limits := worker.Limits{Time: baseTime + time.Duration(f.Samples())*timePerSample, Memory: f.Memory(len(data))}
 	done, err := codecs.Do(ctx, job{*f, view}, data, limits)
 	if errors.Is(err, worker.ErrDied) || errors.Is(err, worker.ErrTimeout) {
-		return nil, fault.New(fault.DecoderFailed, "%v", err)
+		return Rendered{}, fault.New(fault.DecoderFailed, "%v", err)
 	} else if err != nil {
-		return nil, err
+		return Rendered{}, err
 	}
 	return done.unpack()
 }
 
-func (r result) unpack() (image.Image, error) {
-	switch {
-	case r.Fault != nil:
-		return nil, r.Fault
-	case r.Colour != nil:
-		return r.Colour, nil
+func (r result) unpack() (Rendered, error) {
+	if r.Fault != nil {
+		return Rendered{}, r.Fault
 	}
-	return r.Grey, nil
+	return r.Rendered, nil
+}
+
+// shrunk is the whole source with no side longer than longest, nor than the codec gave.
+func shrunk(source resample.Source, longest int) *image.Gray {
+	full := max(source.Size.X, source.Size.Y)
+	size := source.Size.Mul(min(longest, source.Reduction.Length(full))).Div(full)
+	size = image.Pt(max(size.X, 1), max(size.Y, 1))
+	return resample.Crop(source, size, image.Rectangle{Max: size})
 }
 
 func (j job) run(data []byte, threads int) (done result) {
@@ -104,7 +114,11 @@ func (j job) run(data []byte, threads int) (done result) {
 	size := j.Frame.Orientation.Size(j.Frame.Size)
 	switch {
 	case j.View != View{}:
-		done.Grey = resample.Crop(resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r)}, j.View.Size, j.View.Crop)
+		source := resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r)}
+		done.Grey = resample.Crop(source, j.View.Size, j.View.Crop)
+		if j.View.Picture > 0 {
+			done.Picture = shrunk(source, j.View.Picture)
+		}
 	case mapping.Model == tone.Grey:
 		done.Grey = image.NewGray(image.Rectangle{Max: size})
 		for y, rows := 0, mapping.Grey(r); y < size.Y; y++ {

@@ -137,10 +137,13 @@ func TestValidate(t *testing.T) {
 
 func TestPositive(t *testing.T) {
 	m := manifest()
-	assert.Equal(t, []string{"a"}, m.Positive([]float32{0.2, 0.49}))
-	assert.Equal(t, []string{"b"}, m.Positive([]float32{0.19, 0.5}))
-	m.Task = bundle.MultiClass
-	assert.Equal(t, []string{"b"}, m.Positive([]float32{0.3, 0.7}))
+	plain, tuned := bundle.Model{}, bundle.Model{Thresholds: map[string]float32{"a": 0.1}}
+	assert.Equal(t, []string{"a"}, m.Positive(plain, []float32{0.2, 0.49}))
+	assert.Equal(t, []string{"b"}, m.Positive(plain, []float32{0.19, 0.5}))
+	assert.Equal(t, []string{"a", "b"}, m.Positive(tuned, []float32{0.19, 0.5}))
+	m.Task, m.Thresholds = bundle.MultiClass, nil
+	assert.Equal(t, []string{"b"}, m.Positive(plain, []float32{0.3, 0.7}))
+	assert.Equal(t, []string{"a", "b"}, m.Positive(tuned, []float32{0.3, 0.7}))
 }
 
 func TestGate(t *testing.T) {

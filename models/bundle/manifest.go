@@ -17,9 +17,6 @@ const ManifestFile = "manifest.json"
 // DefaultAlias stands for a bundle's default model wherever a model is named.
 const DefaultAlias = "default"
 
-// DefaultThreshold applies to a class of a multi-label task that has no threshold of its own.
-const DefaultThreshold = 0.5
-
 // Names of the tensors in every ONNX file of a bundle.
 const (
 	InputImage     = "image"    // float32 [batch,1,size,size] in 0..1
@@ -43,7 +40,7 @@ type Manifest struct {
 	Format  int      `json:"format"`
 	Task    Task     `json:"task"`
 	Classes []string `json:"classes"`
-	// Thresholds holds the score from which each class of a multi-label task is positive.
+	// Thresholds holds the scores from which classes are positive, for every model that has none of its own.
 	Thresholds map[string]float32 `json:"thresholds,omitempty"`
 	Preprocess dicomio.Preprocess `json:"preprocess"`
 	// Accept says which DICOM files the bundle is meant for.
@@ -59,6 +56,8 @@ type Model struct {
 	Name string `json:"name"`
 	// Members names the networks of an ensemble, and is empty for a single network.
 	Members []string `json:"members,omitempty"`
+	// Thresholds were tuned for this model on validation images.
+	Thresholds map[string]float32 `json:"thresholds,omitempty"`
 	// Validation is absent where the model was exported without labelled images.
 	Validation *Validation `json:"validation,omitempty"`
 	// ExportError is the largest difference from GoMLX's scores that export saw.
@@ -86,29 +85,6 @@ func (m Manifest) Model(name string) (Model, bool) {
 		return Model{}, false
 	}
 	return m.Models[index], true
-}
-
-// Positive names the classes that scores, in class order, call present: those that reach their
-// threshold in a multi-label task, and the likeliest in a multiclass task.
-func (m Manifest) Positive(scores []float32) []string {
-	if m.Task == MultiClass {
-		return []string{m.Classes[slices.Index(scores, slices.Max(scores))]}
-	}
-	positive := []string{}
-	for index, class := range m.Classes {
-		if scores[index] >= m.Threshold(class) {
-			positive = append(positive, class)
-		}
-	}
-	return positive
-}
-
-// Threshold is the score from which a class of a multi-label task is positive.
-func (m Manifest) Threshold(class string) float32 {
-	if threshold, ok := m.Thresholds[class]; ok {
-		return threshold
-	}
-	return DefaultThreshold
 }
 
 // Networks names the single networks whose mean is the model's score.

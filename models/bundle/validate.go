@@ -78,15 +78,7 @@ func (m Manifest) validateClasses() error {
 	if class, found := repeated(m.Classes); found {
 		return fmt.Errorf("two classes are named %q", class)
 	}
-	for class, threshold := range m.Thresholds {
-		if !slices.Contains(m.Classes, class) {
-			return fmt.Errorf("there is a threshold for %q, which is not a class", class)
-		}
-		if !(threshold >= 0 && threshold <= 1) {
-			return fmt.Errorf("the threshold of %q must be from 0 to 1, not %v", class, threshold)
-		}
-	}
-	return nil
+	return m.CheckThresholds(m.Thresholds)
 }
 
 func (m Manifest) validateModel(model Model) error {
@@ -106,7 +98,7 @@ func (m Manifest) validateModel(model Model) error {
 			return fmt.Errorf("%q is not a reduced precision", precision)
 		}
 	}
-	return nil
+	return m.CheckThresholds(model.Thresholds)
 }
 
 // validateFiles checks that SHA256 covers every file that a server may load, and nothing outside the folder.

@@ -105,7 +105,7 @@ func scoreAll(ctx context.Context, scorer *engine.Engine, entries []entry) <-cha
 			workers.Go(func() error {
 				outcome := engine.Outcome{Err: file.err}
 				if file.err == nil {
-					outcome.Results, outcome.Err = scorer.ScorePath(ctx, scorer.Models(), file.path)
+					outcome.Results, outcome.Err = scorer.ScorePath(ctx, engine.For(scorer.Models()...), file.path)
 				}
 				promise <- outcome
 				return nil

@@ -74,11 +74,11 @@ func TestScoresEveryFrameAndModelInOrder(t *testing.T) {
 			require.NoError(t, err)
 			scores = append(scores, float32(score))
 		}
-		results, err := scorer.ScorePath(t.Context(), []*engine.Model{model}, path)
+		results, err := scorer.ScorePath(t.Context(), engine.For(model), path)
 		require.NoError(t, err)
 		assert.Equal(t, results[max(0, frame-1)].Scores, scores, "the text must read back exactly")
 		assert.InDeltaSlice(t, spec.Expected(model.Name, servetest.Picture(frame+1)), scores, 1e-5)
-		assert.Equal(t, []string{strings.Join(model.Bundle.Positive(scores), ";"), ""}, row[8:])
+		assert.Equal(t, []string{strings.Join(model.Positive(scores), ";"), ""}, row[8:])
 	}
 }
 

@@ -57,7 +57,7 @@ func (t *table) addResults(path string, results []engine.Result) {
 		for _, score := range result.Scores {
 			row = append(row, strconv.FormatFloat(float64(score), 'g', -1, 32))
 		}
-		t.rows = append(t.rows, append(row, positiveCell(result.Model.Bundle.Positive(result.Scores)), ""))
+		t.rows = append(t.rows, append(row, positiveCell(result.Model.Positive(result.Scores)), ""))
 	}
 }
 

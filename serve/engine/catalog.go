@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/currimae/currimae/models/bundle"
 )
@@ -24,35 +25,44 @@ type Model struct {
 	Record bundle.Model
 
 	networks []*network
+	device   *device
 }
 
-// catalog is what the engine serves, known before any weights are loaded.
-type catalog struct {
+// Positive names the classes that the model's scores call present.
+func (m *Model) Positive(scores []float32) []string { return m.Bundle.Positive(m.Record, scores) }
+
+// Catalog is the models that an engine serves between two reloads.
+type Catalog struct {
 	models []*Model
 	// byName also holds the aliases of the default models.
 	byName map[string]*Model
+
+	holders sync.WaitGroup
 }
 
-func newCatalog(config Config) (catalog, error) {
-	all := catalog{byName: map[string]*Model{}}
+// Models lists the catalog.
+func (c *Catalog) Models() []*Model { return c.models }
+
+func newCatalog(config Config) (*Catalog, error) {
+	all := &Catalog{byName: map[string]*Model{}}
 	for _, source := range config.Bundles {
 		if err := all.add(source, config.Precision); err != nil {
-			return catalog{}, err
+			return nil, err
 		}
 	}
 	served, err := all.only(config.Models)
 	if err != nil {
-		return catalog{}, err
+		return nil, err
 	}
 	for _, model := range served.models {
 		if err := model.Bundle.CheckPrecision(model.Record, config.Precision); err != nil {
-			return catalog{}, fmt.Errorf("cannot serve %s: %w", model.Name, err)
+			return nil, fmt.Errorf("cannot serve %s: %w", model.Name, err)
 		}
 	}
 	return served, nil
 }
 
-func (c *catalog) add(source Source, precision bundle.Precision) error {
+func (c *Catalog) add(source Source, precision bundle.Precision) error {
 	opened, err := bundle.Open(source.Dir)
 	if err != nil {
 		return err
@@ -85,15 +95,15 @@ func (c *catalog) add(source Source, precision bundle.Precision) error {
 }
 
 // only keeps the named models, in the order given, or all if none is named.
-func (c *catalog) only(names []string) (catalog, error) {
+func (c *Catalog) only(names []string) (*Catalog, error) {
 	if len(names) == 0 {
-		return *c, nil
+		return c, nil
 	}
-	kept := catalog{byName: map[string]*Model{}}
+	kept := &Catalog{byName: map[string]*Model{}}
 	for _, name := range names {
-		model, err := c.find(name)
+		model, err := c.Model(name)
 		if err != nil {
-			return catalog{}, fmt.Errorf("%q: %w", name, err)
+			return nil, fmt.Errorf("%q: %w", name, err)
 		}
 		if !slices.Contains(kept.models, model) {
 			kept.models = append(kept.models, model)
@@ -107,8 +117,9 @@ func (c *catalog) only(names []string) (catalog, error) {
 	return kept, nil
 }
 
-// find leaves the name out of its error, as it may come from a URL and the error may be logged.
-func (c *catalog) find(name string) (*Model, error) {
+// Model finds a model by its name, "default", or "BUNDLE.default". The error leaves the name out, as it may
+// come from a URL and the error may be logged.
+func (c *Catalog) Model(name string) (*Model, error) {
 	if model, found := c.byName[name]; found {
 		return model, nil
 	}

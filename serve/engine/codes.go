@@ -5,12 +5,14 @@ import (
 	"io/fs"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/serve/memory"
 )
 
 // The codes that the engine adds to those of dicomio. Clients rely on these strings.
 const (
 	CodeUnknownModel = "unknown_model"
+	CodeNotScored    = "not_scored"
 	CodeOverloaded   = "overloaded"
 	CodeBadTensor    = "bad_tensor"
 	CodeBadScores    = "bad_scores"
@@ -22,6 +24,9 @@ const (
 func Explain(err error) (code, message string) {
 	if fault, ok := errors.AsType[*dicomio.Error](err); ok {
 		return string(fault.Code), fault.Message
+	}
+	if declined, ok := errors.AsType[*accept.Declined](err); ok {
+		return CodeNotScored, declined.Error()
 	}
 	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
 		return CodeUnreadable, pathError.Err.Error()

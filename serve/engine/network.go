@@ -71,7 +71,7 @@ func (n *network) load(ctx context.Context, plan plan) error {
 	return nil
 }
 
-func (n *network) scoreEach(ctx context.Context, session scheduler.Session, images [][]float32) ([]float32, error) {
+func (n *network) scoreEach(ctx context.Context, session *onnxrt.Session, images [][]float32) ([]float32, error) {
 	var all []float32
 	for _, image := range images {
 		scores, err := session.Scores(ctx, image, 1)
@@ -114,7 +114,7 @@ func (n *network) check(scores []float32) error {
 	return nil
 }
 
-func reproduces(ctx context.Context, session scheduler.Session, probes [][]float32, alone []float32) bool {
+func reproduces(ctx context.Context, session *onnxrt.Session, probes [][]float32, alone []float32) bool {
 	scores, err := session.Scores(ctx, slices.Concat(probes...), len(probes))
 	return err == nil && len(scores) <= len(alone) && slices.EqualFunc(scores, alone[:len(scores)], func(a, b float32) bool {
 		return math.Abs(float64(a-b)) <= sameScore

@@ -3,18 +3,35 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
-	"image"
 	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/bundle"
 )
 
-// ErrBadTensor means that a tensor is not a stack of model inputs.
-var ErrBadTensor = errors.New("the tensor is not a model input")
+// Request says how to score. Only Models is required.
+type Request struct {
+	// Models are of one bundle, and share each decoding and each network's run.
+	Models []*Model
+	// AcceptAll scores the images that the bundle's checks decline, and gives the reason in Result.Declined.
+	AcceptAll bool
+	// Background work takes no place in the queue, and gives way to other requests.
+	Background bool
+	// Picture asks for Result.Picture, with no side longer than this. Many frames make it smaller.
+	Picture int
+	// Attention asks for Result.Attention.
+	Attention bool
+	// Inspect sees each file's content before it is opened, and must keep no reference to it.
+	Inspect func(content []byte)
+}
+
+// For is a plain request for some models.
+func For(models ...*Model) Request { return Request{Models: models} }
+
+func (r Request) bundle() *bundle.Bundle { return r.Models[0].Bundle }
 
 // Outcome is what became of one file.
 type Outcome struct {
@@ -23,75 +40,34 @@ type Outcome struct {
 	Err     error
 }
 
-// ScoreFiles scores the contents of image files with models of one bundle. Each file fails alone, in its
-// Outcome; the error is for the whole request: ErrOverloaded, or the end of ctx.
-func (e *Engine) ScoreFiles(ctx context.Context, models []*Model, files ...[]byte) ([]Outcome, error) {
-	return e.score(ctx, models, len(files), func(index int) (source, error) {
-		file, err := dicomio.Open(files[index])
-		return fileSource(file, models[0]), err
-	})
+// ScoreFiles scores the contents of image files. Each file fails alone, in its Outcome; the error is for the
+// whole request: ErrOverloaded, or the end of ctx.
+func (e *Engine) ScoreFiles(ctx context.Context, request Request, files ...[]byte) ([]Outcome, error) {
+	return e.score(ctx, request, len(files), func(index int) (source, error) { return request.openFile(files[index]) })
 }
 
 // ScorePath scores the file at path, and waits for the memory to read it.
-func (e *Engine) ScorePath(ctx context.Context, models []*Model, path string) ([]Result, error) {
+func (e *Engine) ScorePath(ctx context.Context, request Request, path string) ([]Result, error) {
 	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular(): // a pipe or a device might never end
+		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
+	case info.Size() > dicomio.MaxFileBytes:
+		return nil, dicomio.ErrTooLong
+	}
+	content, release, err := e.budget.ReadFile(ctx, path, info.Size())
 	if err != nil {
 		return nil, err
 	}
-	if !info.Mode().IsRegular() { // a pipe or a device might never end
-		return nil, &os.PathError{Op: "read", Path: path, Err: errors.New("not a regular file")}
-	}
-	size := min(info.Size(), dicomio.MaxFileBytes)
-	if err := e.budget.Files.Wait(ctx, size); err != nil {
-		return nil, err
-	}
-	defer e.budget.Files.Release(size)
-	return only(e.score(ctx, models, 1, func(int) (source, error) {
-		file, err := dicomio.ReadFile(path)
-		return fileSource(file, models[0]), err
-	}))
+	defer release()
+	return only(e.ScoreFiles(ctx, request, content))
 }
 
 // ScoreTensor scores model inputs that are laid end to end, with values from 0 to 1. Each counts as a frame.
-func (e *Engine) ScoreTensor(ctx context.Context, models []*Model, values []float32) ([]Result, error) {
-	return only(e.score(ctx, models, 1, func(int) (source, error) {
-		size := models[0].Bundle.Preprocess.Size
-		return source{
-			frames: len(values) / (size * size),
-			input: func(_ context.Context, frame int, dst []float32) (image.Rectangle, error) {
-				copy(dst, values[frame*size*size:])
-				return image.Rect(0, 0, size, size), nil
-			},
-		}, CheckTensor(values, size)
-	}))
-}
-
-// CheckTensor returns ErrBadTensor unless values are whole inputs of that side, from 0 to 1.
-func CheckTensor(values []float32, size int) error {
-	if len(values) == 0 || len(values)%(size*size) != 0 {
-		return fmt.Errorf("%w: %d values are not whole images of %d x %d", ErrBadTensor, len(values), size, size)
-	}
-	if index := slices.IndexFunc(values, func(value float32) bool { return !(value >= 0 && value <= 1) }); index >= 0 {
-		return fmt.Errorf("%w: value %d is outside 0..1; send grey levels divided by 255, not standardised", ErrBadTensor, index)
-	}
-	return nil
-}
-
-func fileSource(file *dicomio.File, model *Model) source {
-	if file == nil {
-		return source{}
-	}
-	return source{
-		frames:      file.Frames(),
-		decodeBytes: file.DecodeBytes(),
-		input: func(ctx context.Context, frame int, dst []float32) (image.Rectangle, error) {
-			input, err := file.Input(ctx, frame, model.Bundle.Preprocess)
-			if err == nil {
-				input.Floats(dst)
-			}
-			return input.Box, err
-		},
-	}
+func (e *Engine) ScoreTensor(ctx context.Context, request Request, values []float32) ([]Result, error) {
+	return only(e.score(ctx, request, 1, func(int) (source, error) { return request.openTensor(values) }))
 }
 
 func only(outcomes []Outcome, err error) ([]Result, error) {
@@ -102,22 +78,25 @@ func only(outcomes []Outcome, err error) ([]Result, error) {
 }
 
 // score takes one place in the queue, and works through count sources a few at a time.
-func (e *Engine) score(ctx context.Context, models []*Model, count int, open func(index int) (source, error)) ([]Outcome, error) {
-	if len(models) == 0 || slices.ContainsFunc(models, func(model *Model) bool { return model.Bundle != models[0].Bundle }) {
+func (e *Engine) score(ctx context.Context, request Request, count int, open func(index int) (source, error)) ([]Outcome, error) {
+	if len(request.Models) == 0 || slices.ContainsFunc(request.Models, func(model *Model) bool { return model.Bundle != request.bundle() }) {
 		return nil, errors.New("a request needs one or more models of one bundle")
 	}
-	select {
-	case e.places <- struct{}{}:
-		defer func() { <-e.places }()
-	default:
-		return nil, ErrOverloaded
+	if !request.Background {
+		select {
+		case e.places <- struct{}{}:
+			defer func() { <-e.places }()
+			defer e.precedence.serve()()
+		default:
+			return nil, ErrOverloaded
+		}
 	}
 	var sources errgroup.Group
-	sources.SetLimit(e.width)
+	sources.SetLimit(request.Models[0].device.width)
 	outcomes := make([]Outcome, count)
 	for index := range outcomes {
 		// One at a time, so that a request has only one opened file that the budget does not cover.
-		job, err := e.begin(ctx, models, func() (source, error) { return open(index) })
+		job, err := e.begin(ctx, request, count, func() (source, error) { return open(index) })
 		if err != nil {
 			outcomes[index].Err = err
 			continue
@@ -133,7 +112,9 @@ func (e *Engine) score(ctx context.Context, models []*Model, count int, open fun
 	}
 	for _, outcome := range outcomes {
 		for _, result := range outcome.Results {
-			e.config.Observer.Scored(result)
+			if result.Scores != nil {
+				e.config.Observer.Scored(result)
+			}
 		}
 	}
 	return outcomes, nil

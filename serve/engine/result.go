@@ -2,11 +2,13 @@ package engine
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"image"
 	"slices"
 	"time"
 
+	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/serve/scheduler"
 )
 
@@ -14,13 +16,23 @@ import (
 type Result struct {
 	Model *Model
 	Frame int
-	// Box is the part of the image that the model saw.
-	Box image.Rectangle
-	// Scores are probabilities in the order of the bundle's classes.
+	// Box is the part that the model saw of the display image, which has that Size.
+	Box  image.Rectangle
+	Size image.Point
+	// Scores are in the order of the bundle's classes. They are nil for a declined frame of a volume whose
+	// other frames were scored.
 	Scores []float32
 	// Members holds the scores of each of Model.Members.
 	Members [][]float32
-	Timing  Timing
+	// Declined is why the frame does not suit the model. Only under Request.AcceptAll does it come with scores.
+	Declined error
+	// Picture is the whole frame, shrunk.
+	Picture *image.Gray
+	// Attention is a square grid over Box, row by row, or nil if the model has none.
+	Attention []float32
+	// InputDigest tells what the model saw, however the file was encoded.
+	InputDigest [sha256.Size]byte
+	Timing      Timing
 }
 
 // Timing divides a frame's time in the engine. Models that were asked together share it.
@@ -29,40 +41,57 @@ type Timing struct {
 	Queue, Decode, Inference time.Duration
 }
 
-// infer returns each network's checked scores, and the time from the first run's start to the last one's end.
-func (e *Engine) infer(ctx context.Context, networks []*network, input []float32) (map[*network][]float32, time.Duration, error) {
+type outputsByNetwork map[*network]onnxrt.Outputs
+
+// infer returns each network's checked outputs, and the time from the first run's start to the last one's end.
+func (e *Engine) infer(ctx context.Context, models []*Model, input []float32) (outputsByNetwork, time.Duration, error) {
+	networks := networksOf(models)
 	runnable := make([]*scheduler.Network, len(networks))
 	for index, network := range networks {
 		runnable[index] = &network.Network
 	}
-	runs, err := e.scheduler.Run(ctx, runnable, input, int(e.images.Load()))
+	runs, err := models[0].device.Run(ctx, runnable, input, int(e.images.Load()))
 	if err != nil {
 		return nil, 0, err
 	}
-	scores := make(map[*network][]float32, len(networks))
+	outputs := make(outputsByNetwork, len(networks))
 	for index, network := range networks {
 		if err := network.check(runs[index].Scores); err != nil {
 			return nil, 0, fmt.Errorf("%s: %w", network.file, err)
 		}
-		scores[network] = runs[index].Scores
+		outputs[network] = runs[index].Outputs
 	}
 	first := slices.MinFunc(runs, func(a, b scheduler.Run) int { return a.Start.Compare(b.Start) })
 	last := slices.MaxFunc(runs, func(a, b scheduler.Run) int { return a.End.Compare(b.End) })
-	return scores, last.End.Sub(first.Start), nil
+	return outputs, last.End.Sub(first.Start), nil
 }
 
-// combine returns the mean of the model's networks and, for an ensemble, each one's scores.
-func (m *Model) combine(scores map[*network][]float32) (mean []float32, members [][]float32) {
-	mean = make([]float32, len(m.Bundle.Classes))
-	for class := range mean {
+// combine takes the mean of the model's networks and, for an ensemble, each one's scores.
+func (r *Result) combine(outputs outputsByNetwork, withAttention bool) {
+	var scores, attention [][]float32
+	for _, network := range r.Model.networks {
+		scores, attention = append(scores, outputs[network].Scores), append(attention, outputs[network].Attention)
+	}
+	r.Scores = mean(scores)
+	if len(r.Model.Members) > 0 {
+		r.Members = scores
+	}
+	if withAttention {
+		r.Attention = mean(attention)
+	}
+}
+
+// mean is nil unless the rows are of one length, and not empty.
+func mean(rows [][]float32) (means []float32) {
+	if slices.ContainsFunc(rows, func(row []float32) bool { return len(row) != len(rows[0]) }) {
+		return nil
+	}
+	for column := range rows[0] {
 		var sum float64
-		for _, network := range m.networks {
-			sum += float64(scores[network][class])
+		for _, row := range rows {
+			sum += float64(row[column])
 		}
-		mean[class] = float32(sum / float64(len(m.networks)))
+		means = append(means, float32(sum/float64(len(rows))))
 	}
-	for index := range m.Members {
-		members = append(members, scores[m.networks[index]])
-	}
-	return mean, members
+	return means
 }

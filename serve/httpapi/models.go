@@ -57,11 +57,8 @@ func (a *API) describe(model *engine.Model) modelDescription {
 		Device: a.engine.Config().Runtime.Device, Classes: manifest.Classes, Members: model.Members,
 		Preprocess: manifest.Preprocess, Validation: model.Record.Validation, Agreement: model.Record.Precisions[model.Precision],
 	}
-	if manifest.Task == bundle.MultiLabel {
-		description.Thresholds.names = manifest.Classes
-		for _, class := range manifest.Classes {
-			description.Thresholds.values = append(description.Thresholds.values, manifest.Threshold(class))
-		}
+	if thresholds := manifest.ThresholdsOf(model.Record); thresholds != nil {
+		description.Thresholds = object[float32]{manifest.Classes, thresholds}
 	}
 	return description
 }

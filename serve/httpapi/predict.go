@@ -65,7 +65,7 @@ func (a *API) predict(c *call) (any, error) {
 	if err := c.body.finish(); err != nil {
 		return nil, err
 	}
-	outcomes, err := a.engine.ScoreFiles(c.Request.Context(), []*engine.Model{c.model}, sent.files...)
+	outcomes, err := a.engine.ScoreFiles(c.Request.Context(), engine.For(c.model), sent.files...)
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (r result) with(scored engine.Result) result {
 	r.Frame = &scored.Frame
 	r.Box = []int{scored.Box.Min.X, scored.Box.Min.Y, scored.Box.Max.X, scored.Box.Max.Y}
 	r.Scores = object[float32]{manifest.Classes, scored.Scores}
-	r.Positive = manifest.Positive(scored.Scores)
+	r.Positive = scored.Model.Positive(scored.Scores)
 	r.Members.names = scored.Model.Members
 	for _, scores := range scored.Members {
 		r.Members.values = append(r.Members.values, object[float32]{manifest.Classes, scores})

@@ -101,9 +101,9 @@ func readInference(c *call) (oip.Request, error) {
 // scoreInference fails as a whole, as the reply is one tensor with no place for an error.
 func (a *API) scoreInference(ctx context.Context, model *engine.Model, request oip.Request) ([]engine.Result, error) {
 	if request.Tensor != nil {
-		return a.engine.ScoreTensor(ctx, []*engine.Model{model}, request.Tensor)
+		return a.engine.ScoreTensor(ctx, engine.For(model), request.Tensor)
 	}
-	outcomes, err := a.engine.ScoreFiles(ctx, []*engine.Model{model}, request.Files...)
+	outcomes, err := a.engine.ScoreFiles(ctx, engine.For(model), request.Files...)
 	var results []engine.Result
 	for index, outcome := range outcomes {
 		if outcome.Err != nil {

@@ -72,13 +72,11 @@ func (u *Uploads) Read(source io.Reader, expected int64) ([]byte, error) {
 
 func (u *Uploads) grow(buffer *[]byte, expected int64) error {
 	held := int64(cap(*buffer))
-	size := max(2*held, smallestBuffer)
+	size := 2 * held
 	if held < expected && expected <= trustFactor*held {
 		size = expected
 	}
-	if size <= largestPooled {
-		size = 1 << poolIndex(size)
-	}
+	size = roundedUp(size)
 	if err := u.Reserve(size); err != nil {
 		return err
 	}
@@ -98,6 +96,14 @@ func (u *Uploads) Release() {
 	u.buffers = nil
 	u.share.Release(u.reserved)
 	u.reserved = 0
+}
+
+// roundedUp is the capacity of the buffer that holds size bytes.
+func roundedUp(size int64) int64 {
+	if size > largestPooled {
+		return size
+	}
+	return 1 << poolIndex(max(size, smallestBuffer))
 }
 
 func poolIndex(size int64) int { return bits.Len64(uint64(size - 1)) }

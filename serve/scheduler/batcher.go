@@ -117,9 +117,8 @@ func (b *Batcher) runBatch(batch []*task) {
 		})()
 	}
 	run, err := timedRun(ctx, batch[0].network.Wide, b.images, len(batch), b.observe)
-	classes := len(run.Scores) / len(batch)
 	for row, task := range batch {
-		task.run = Run{Scores: run.Scores[row*classes : (row+1)*classes], Start: run.Start, End: run.End}
+		task.run = Run{Outputs: run.Row(row, len(batch)), Start: run.Start, End: run.End}
 		task.err = err
 		close(task.done)
 	}

@@ -4,11 +4,13 @@ package scheduler
 import (
 	"context"
 	"time"
+
+	"github.com/currimae/currimae/serve/onnxrt"
 )
 
 // Session runs a network on images laid end to end. It is an *onnxrt.Session.
 type Session interface {
-	Scores(ctx context.Context, images []float32, batch int) ([]float32, error)
+	Run(ctx context.Context, images []float32, batch int) (onnxrt.Outputs, error)
 }
 
 // Network is a single network, ready to run.
@@ -23,7 +25,7 @@ type Network struct {
 
 // Run is what one network made of one image.
 type Run struct {
-	Scores     []float32
+	onnxrt.Outputs
 	Start, End time.Time
 }
 
@@ -37,6 +39,6 @@ type Scheduler interface {
 func timedRun(ctx context.Context, session Session, images []float32, batch int, observe func(batch int)) (Run, error) {
 	observe(batch)
 	start := time.Now()
-	scores, err := session.Scores(ctx, images, batch)
-	return Run{Scores: scores, Start: start, End: time.Now()}, err
+	outputs, err := session.Run(ctx, images, batch)
+	return Run{Outputs: outputs, Start: start, End: time.Now()}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/serve/scheduler"
 )
 
@@ -25,15 +26,15 @@ type session struct {
 	name string
 }
 
-func (s session) Scores(ctx context.Context, images []float32, _ int) ([]float32, error) {
+func (s session) Run(ctx context.Context, images []float32, _ int) (onnxrt.Outputs, error) {
 	s.lock.Lock()
 	s.started = append(s.started, s.name)
 	s.lock.Unlock()
 	select {
 	case <-s.proceed:
-		return slices.Clone(images), nil
+		return onnxrt.Outputs{Scores: slices.Clone(images)}, nil
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return onnxrt.Outputs{}, ctx.Err()
 	}
 }
 
