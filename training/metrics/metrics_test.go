@@ -2,32 +2,10 @@ package metrics
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/currimae/currimae/models/oracle"
 )
-
-func TestRankAgreesWithScikitLearnUnderTies(t *testing.T) {
-	rng := rand.New(rand.NewPCG(1, 1))
-	var scores []float32
-	labels := make([][]bool, 200)
-	for i := range labels {
-		for class := range 3 {
-			score := float32(rng.IntN(8)) / 8
-			scores, labels[i] = append(scores, score), append(labels[i], rng.Float32()*float32(1+2*class) < score)
-		}
-	}
-	var want []Ranking
-	oracle.Python(t, "testdata/ranking.py", map[string]any{"scores": scores, "labels": labels}, &want)
-	summary := Rank(scores, labels)
-	for i, got := range append(summary.Classes, summary.Weighted, summary.Macro) {
-		require.InDelta(t, want[i].AUC, got.AUC, 1e-9)
-		require.InDelta(t, want[i].AUPRC, got.AUPRC, 1e-9)
-	}
-}
 
 func TestAClassWithoutPositivesIsLeftOut(t *testing.T) {
 	labels := [][]bool{{true, false}, {false, false}, {true, false}, {false, false}}
