@@ -23,6 +23,11 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 		return bundle.Manifest{}, err
 	}
 	defer writer.Discard()
+	for name, data := range request.Files {
+		if _, err := writer.Add(name, data); err != nil {
+			return bundle.Manifest{}, err
+		}
+	}
 
 	e := exporter{
 		Request: request, writer: writer, checked: Spread(request.Images, checkedImages),

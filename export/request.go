@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
@@ -35,8 +36,11 @@ type Request struct {
 	// Default is ge2 when empty, or else the first network.
 	Default string
 	// Images are inputs as served, on which the files are checked. Labels, if any, has a row for each.
-	Images   []*image.Gray
-	Labels   [][]bool
+	Images []*image.Gray
+	Labels [][]bool
+	// Accept goes into the manifest, and Files beside it.
+	Accept   accept.Rules
+	Files    map[string][]byte
 	Out      string
 	Progress io.Writer
 }
@@ -61,7 +65,7 @@ func (r Request) validate() error {
 // manifest lists the networks, then the ensembles. Until the networks' scores on the labelled images are
 // known, the greedy ensembles hold the first candidates.
 func (r Request) manifest(scores scoresByNetwork) bundle.Manifest {
-	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Encoder.Input, Default: r.Default}
+	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Encoder.Input, Accept: r.Accept, Default: r.Default}
 	for _, network := range r.Networks {
 		m.Models = append(m.Models, bundle.Model{Name: network.Name})
 	}

@@ -33,7 +33,7 @@ func Open(dir string) (*Bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
 	}
-	opened := &Bundle{Manifest: manifest, dir: dir, version: digest(text)[:8], sizes: map[string]int64{}}
+	opened := &Bundle{Manifest: manifest, dir: dir, version: version(text), sizes: map[string]int64{}}
 	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err == nil && !info.Mode().IsRegular() {
@@ -47,7 +47,7 @@ func Open(dir string) (*Bundle, error) {
 	var checks errgroup.Group
 	checks.SetLimit(runtime.GOMAXPROCS(0))
 	for name := range manifest.SHA256 {
-		checks.Go(func() error { return opened.verify(name) })
+		checks.Go(func() error { return opened.verify(dir, name) })
 	}
 	if err := checks.Wait(); err != nil {
 		return nil, fmt.Errorf("bundle %s: %w", dir, err)
@@ -77,8 +77,27 @@ func (b *Bundle) Read(name string) ([]byte, error) {
 	return data, nil
 }
 
-func (b *Bundle) verify(name string) error {
-	file, err := os.Open(filepath.Join(b.dir, name))
+// readOptional parses a file of at most limit bytes, and returns the zero value if the bundle has none.
+func readOptional[T any](b *Bundle, name string, limit int, parse func([]byte) (T, error)) (parsed T, err error) {
+	if _, listed := b.SHA256[name]; !listed {
+		return parsed, nil
+	}
+	if b.Size(name) > int64(limit) {
+		return parsed, fmt.Errorf("bundle %s: %s is longer than %d bytes", b.dir, name, limit)
+	}
+	data, err := b.Read(name)
+	if err != nil {
+		return parsed, err
+	}
+	if parsed, err = parse(data); err != nil {
+		err = fmt.Errorf("bundle %s: %s: %w", b.dir, name, err)
+	}
+	return parsed, err
+}
+
+// verify checks the file of that name in dir against the bundle's checksum.
+func (b *Bundle) verify(dir, name string) error {
+	file, err := os.Open(filepath.Join(dir, name))
 	if err != nil {
 		return err
 	}
@@ -96,6 +115,8 @@ func (b *Bundle) compare(name, found string) error {
 	}
 	return nil
 }
+
+func version(manifest []byte) string { return digest(manifest)[:8] }
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

@@ -2,8 +2,10 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
+	"io/fs"
 	"log/slog"
 	"strings"
 
@@ -40,7 +42,7 @@ type ExportOptions struct {
 
 // Export writes a bundle and reports its models.
 func Export(ctx context.Context, o ExportOptions) error {
-	request := export.Request{Default: o.Default, Out: o.Out, Progress: o.Progress}
+	request := export.Request{Default: o.Default, Out: o.Out, Files: map[string][]byte{}, Progress: o.Progress}
 	for _, ensemble := range o.Ensembles {
 		name, members, found := strings.Cut(ensemble, "=")
 		if !found {
@@ -52,14 +54,21 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if o.Run != "" {
 		describe = o.fromRun
 	}
-	labelled, err := describe(ctx, &request)
+	split, err := describe(ctx, &request)
 	if err != nil {
 		return err
 	}
-	if labelled != nil {
-		request.Labels = labelled.Labels()
+	uses, err := o.uses(ctx, split)
+	if errors.Is(err, fs.ErrNotExist) && o.Data == "" {
+		err = fmt.Errorf("%w; if the run's data has moved, name it with --data", err)
 	}
-	if request.Images, err = o.images(ctx, labelled, request.Encoder.Input); err != nil {
+	if err != nil {
+		return err
+	}
+	if uses.Recorded() {
+		request.Files[bundle.UsesFile], request.Labels = uses.Encode(), split.Validation.Labels()
+	}
+	if request.Images, err = o.images(ctx, split.Validation.Paths(), request.Encoder.Input); err != nil {
 		return err
 	}
 	manifest, err := export.Write(ctx, request)
@@ -69,79 +78,76 @@ func Export(ctx context.Context, o ExportOptions) error {
 	return report(o.Results, o.Out, manifest)
 }
 
-// fromRun fills request, and returns the run's validation images.
-func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (*dataset.Set, error) {
+// fromRun fills request, and returns the run's images.
+func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (dataset.Split, error) {
 	dir := run.Dir(o.Run)
 	record, err := dir.Record()
 	if err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
 	for _, name := range networkNames() {
 		set, err := dir.Network(name)
 		if err != nil {
-			return nil, err
+			return dataset.Split{}, err
 		}
 		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
 	}
 	split, err := dir.Split()
 	if err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
 	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
 	if o.Data == "" {
-		return &split.Validation, nil
+		return split, nil
 	}
 	moved, err := openSplit(ctx, o.Data, record.Recipe)
 	if err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
 	found, err := fingerprint(ctx, moved)
 	if err == nil && found != record.FinetuneData {
 		err = fmt.Errorf("%s does not hold the images and labels that %s was fine-tuned on", o.Data, dir)
 	}
-	return &moved.Validation, err
+	return *moved, err
 }
 
 // fromWeights fills request, and returns the validation images of --data, if any.
-func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request) (labelled *dataset.Set, err error) {
+// What the weights were trained on is not known.
+func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request) (labelled dataset.Split, err error) {
 	request.Task, request.Classes = bundle.Task(o.Task), trimmed(o.Classes)
 	if request.Encoder.Arch, err = recipe.LoadArch(o.Arch); err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
 	if request.Encoder.Input, err = recipe.LoadPreprocess(o.Preprocess); err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
 	for _, network := range o.Weights {
 		name, path, found := strings.Cut(network, "=")
 		if !found {
-			return nil, fmt.Errorf("--weights %s: write NAME=FILE", network)
+			return dataset.Split{}, fmt.Errorf("--weights %s: write NAME=FILE", network)
 		}
 		set, _, err := weights.Read(path)
 		if err != nil {
-			return nil, err
+			return dataset.Split{}, err
 		}
 		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
 	}
 	if o.Data == "" {
-		return nil, nil
+		return dataset.Split{}, nil
 	}
 	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Preprocess: request.Encoder.Input})
 	if err != nil {
-		return nil, err
+		return dataset.Split{}, err
 	}
-	set, err := split.Validation.As(request.Task, request.Classes)
-	return &set, err
+	labelled.Validation, err = split.Validation.As(request.Task, request.Classes)
+	return labelled, err
 }
 
 // images returns the model inputs that export checks on.
-func (o ExportOptions) images(ctx context.Context, labelled *dataset.Set, preprocess dicomio.Preprocess) ([]*image.Gray, error) {
+func (o ExportOptions) images(ctx context.Context, labelled []string, preprocess dicomio.Preprocess) ([]*image.Gray, error) {
 	switch {
-	case labelled != nil:
-		images, err := dataset.Decode(ctx, labelled.Paths(), dataset.AsServed(preprocess), o.Progress)
-		if err != nil && o.Data == "" && ctx.Err() == nil {
-			err = fmt.Errorf("%w; if the run's data has moved, name it with --data", err)
-		}
-		return images, err
+	case len(labelled) > 0:
+		return dataset.Decode(ctx, labelled, dataset.AsServed(preprocess), o.Progress)
 	case o.Calibrate != "":
 		paths, err := dataset.Images(o.Calibrate)
 		if err != nil {
