@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -52,7 +51,7 @@ func Count(specs []weights.Spec) (count int) {
 // Compute runs a graph on GoMLX's own back end.
 func Compute(t *testing.T, set weights.Set, fn func(models.Params, []*graph.Node) *graph.Node, inputs ...any) []float32 {
 	t.Helper()
-	store, err := models.NewStore(gobackend.GetBackend(), set)
+	store, err := models.NewStore(models.CPU(), set)
 	require.NoError(t, err)
 	defer store.Close()
 	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node { return []*graph.Node{fn(p, inputs)} })

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/gomlx/compute/gobackend"
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/models"
@@ -74,7 +73,7 @@ func tinyJob(task bundle.Task) Job {
 			Settings:   trainer.Settings{Epochs: 3, Batch: 5, MicroBatch: 2, BaseRate: 0.5, Betas: [2]float64{0.9, 0.99}, WeightDecay: 0.05},
 			LayerDecay: 0.55, BalanceLabels: true, Keep: keepLast, Augment: augment.Policy{MinArea: 1},
 		},
-		Backend: gobackend.GetBackend(), Network: vit.Classifier{Encoder: modeltest.Encoder(), Task: task, Classes: 2},
+		Backend: models.CPU(), Network: vit.Classifier{Encoder: modeltest.Encoder(), Task: task, Classes: 2},
 		Train: data, Validation: data, Progress: io.Discard,
 	}
 }

@@ -7,9 +7,8 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/gomlx/compute/gobackend"
-
 	"github.com/currimae/currimae/export"
+	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
@@ -56,7 +55,7 @@ func (t *training) pretrain(ctx context.Context) (err error) {
 	}
 	r := t.record.Recipe
 	job := pretrain.Job{
-		Settings: r.Pretrain, Backend: gobackend.GetBackend(), Encoder: r.Encoder(), Seed: t.record.PretrainSeed, Progress: t.Progress,
+		Settings: r.Pretrain, Backend: models.CPU(), Encoder: r.Encoder(), Seed: t.record.PretrainSeed, Progress: t.Progress,
 	}
 	if job.Images, err = dataset.Decode(ctx, t.unlabeled, pretrain.View(job.Encoder), t.Progress); err != nil {
 		return err
@@ -88,7 +87,7 @@ func (t *training) prepareFinetuning(ctx context.Context) (err error) {
 	}
 	r, train := t.record.Recipe, t.split.Train
 	t.job = finetune.Job{
-		Settings: r.Finetune, Backend: gobackend.GetBackend(), Seed: t.record.FinetuneSeed, Progress: t.Progress,
+		Settings: r.Finetune, Backend: models.CPU(), Seed: t.record.FinetuneSeed, Progress: t.Progress,
 		Network: vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: train.Task, Classes: len(train.Classes)},
 	}
 	if t.job.Train, err = decodeLabelled(ctx, train, finetune.View(r.Encoder()), t.Progress); err != nil {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gomlx/compute/gobackend"
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/augment"
@@ -50,7 +50,7 @@ func TestStagesLearnAndCountOn(t *testing.T) {
 			Decoder:  vit.Stack{Width: 8, Depth: 1, Heads: 1}, Masking: [Stages]int{60, 60, 60, 60}, Schedule: "fixed",
 			Augment: augment.Policy{MinArea: 0.9},
 		},
-		Backend: gobackend.GetBackend(), Encoder: modeltest.Encoder(), Images: phantom.Series(14, 43), Progress: io.Discard,
+		Backend: models.CPU(), Encoder: modeltest.Encoder(), Images: phantom.Series(14, 43), Progress: io.Discard,
 	}
 	first, firstLoss, err := job.Stage(t.Context(), 0, job.Start())
 	require.NoError(t, err)

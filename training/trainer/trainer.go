@@ -2,14 +2,15 @@
 package trainer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 
 	"github.com/gomlx/compute"
-	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/ml/model"
 	"golang.org/x/sync/errgroup"
@@ -24,7 +25,8 @@ const (
 	secondMoment = "adam_second."
 )
 
-func gradientSum(lane int) string { return fmt.Sprintf("gradient%d.", lane) }
+// gradientSlot holds one micro-batch's gradients. Slot 0 also collects those of the others.
+func gradientSlot(slot int) string { return fmt.Sprintf("gradient%d.", slot) }
 
 // Loss builds the mean loss of one micro-batch.
 type Loss func(p models.Params, inputs []*graph.Node) *graph.Node
@@ -49,19 +51,21 @@ type Trainer struct {
 	specs     []weights.Spec
 	optimiser AdamW
 	steps     int
-	// Each lane sums the gradients of some micro-batches, beside the other lanes.
-	lanes  []*model.Exec
-	update *model.Exec
+	lanes     int
+	// differentiate[n] fills slot n. collect[n] and update[n] add up slots 0 to n, each lane for some of the weights.
+	differentiate   []*model.Exec
+	collect, update [][]*model.Exec
 }
 
 // New returns a trainer of the weights that specs name, starting from state.
+// It computes as many micro-batches side by side as it has lanes, whose number has no effect on the result.
 func New(backend compute.Backend, specs []weights.Spec, state State, optimiser AdamW, loss Loss, lanes int) (*Trainer, error) {
 	if err := state.Weights.Check(specs); err != nil {
 		return nil, err
 	}
 	prefixes := []string{firstMoment, secondMoment}
-	for lane := range lanes {
-		prefixes = append(prefixes, gradientSum(lane))
+	for slot := range lanes + 1 {
+		prefixes = append(prefixes, gradientSlot(slot))
 	}
 	all := weights.Init(shadows(specs, prefixes...), nil)
 	if state.Moments != nil {
@@ -75,21 +79,26 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: make([]*model.Exec, lanes)}
-	for lane := range lanes {
-		if t.lanes[lane], err = store.Compile(t.accumulateGraph(loss, gradientSum(lane))); err != nil {
-			return nil, err
+	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: lanes}
+	compile := func(fn models.GraphFn) *model.Exec {
+		exec, compileErr := store.Compile(fn)
+		err = cmp.Or(err, compileErr)
+		return exec
+	}
+	for slot := range lanes + 1 {
+		var collect, update []*model.Exec
+		for _, shard := range shards(specs, lanes) {
+			collect, update = append(collect, compile(t.collectGraph(shard, slot))), append(update, compile(t.updateGraph(shard, slot)))
 		}
+		t.differentiate = append(t.differentiate, compile(t.gradientGraph(loss, slot)))
+		t.collect, t.update = append(t.collect, collect), append(t.update, update)
 	}
-	if t.update, err = store.Compile(t.updateGraph); err != nil {
-		return nil, err
-	}
-	return t, nil
+	return t, err
 }
 
 // Step sums the gradients of batch, updates the weights once, and returns the mean loss.
 func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (float64, error) {
-	loss, err := t.accumulate(ctx, batch)
+	loss, lastSlot, err := t.accumulate(ctx, batch)
 	if err != nil {
 		return 0, err
 	}
@@ -98,37 +107,60 @@ func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (f
 	}
 	t.steps++
 	first, second := t.optimiser.corrections(t.steps)
-	if _, err := models.Run(t.update, float32(rate), first, second); err != nil {
+	if err := runAll(t.update[lastSlot], float32(rate), first, second); err != nil {
 		return 0, fmt.Errorf("updating weights: %w", err)
 	}
 	return loss, nil
 }
 
-// accumulate deals the micro-batches out to the lanes in a fixed order, which keeps timing out of their sums.
-func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss float64, err error) {
-	images, losses := 0, make([]float64, len(t.lanes))
+// accumulate leaves the gradients of batch in the slots up to lastSlot. They are always added up in the order of
+// the micro-batches, so that neither timing nor the number of lanes moves a bit.
+func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss float64, lastSlot int, err error) {
+	images := 0
 	for _, part := range batch {
 		images += part.Images
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	for lane, exec := range t.lanes {
-		group.Go(func() error {
-			for i := lane; i < len(batch) && ctx.Err() == nil; i += len(t.lanes) {
-				share := float32(batch[i].Images) / float32(images)
-				partLoss, err := models.Run(exec, append([]any{share}, batch[i].Inputs...)...)
-				if err != nil {
-					return fmt.Errorf("computing gradients: %w", err)
-				}
-				losses[lane] += float64(partLoss[0])
+	lastSlot = -1
+	for wave := range slices.Chunk(batch, t.lanes) {
+		if err := ctx.Err(); err != nil {
+			return 0, 0, err
+		}
+		if lastSlot > 0 {
+			if err := runAll(t.collect[lastSlot], float32(0)); err != nil {
+				return 0, 0, fmt.Errorf("adding gradients: %w", err)
 			}
-			return ctx.Err()
+			lastSlot = 0
+		}
+		var group errgroup.Group
+		losses := make([][]float32, len(wave))
+		for lane, part := range wave {
+			lastSlot++
+			exec, share := t.differentiate[lastSlot], float32(part.Images)/float32(images)
+			group.Go(func() (err error) {
+				losses[lane], err = models.Run(exec, append([]any{share}, part.Inputs...)...)
+				return err
+			})
+		}
+		if err := group.Wait(); err != nil {
+			return 0, 0, fmt.Errorf("computing gradients: %w", err)
+		}
+		for _, partLoss := range losses {
+			loss += float64(partLoss[0])
+		}
+	}
+	return loss, lastSlot, nil
+}
+
+// runAll runs computations side by side.
+func runAll(execs []*model.Exec, inputs ...any) error {
+	var group errgroup.Group
+	for _, exec := range execs {
+		group.Go(func() error {
+			_, err := models.Run(exec, inputs...)
+			return err
 		})
 	}
-	err = group.Wait()
-	for _, laneLoss := range losses {
-		loss += laneLoss
-	}
-	return loss, err
+	return group.Wait()
 }
 
 // State copies out the weights and moments.
@@ -139,50 +171,6 @@ func (t *Trainer) State() (State, error) {
 	}
 	moments, err := t.Read(shadows(t.specs, firstMoment, secondMoment))
 	return State{Weights: values, Moments: moments, Steps: t.steps}, err
-}
-
-// accumulateGraph takes the micro-batch's share of the batch, then the inputs of loss.
-func (t *Trainer) accumulateGraph(loss Loss, sums string) models.GraphFn {
-	return func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		value := graph.Mul(loss(p, inputs[1:]), inputs[0])
-		nodes := make([]*graph.Node, len(t.specs))
-		for i, spec := range t.specs {
-			nodes[i] = p(spec.Name)
-		}
-		for i, gradient := range autodiff.Gradient(value, nodes...) {
-			name := sums + t.specs[i].Name
-			t.Assign(name, graph.Add(p(name), gradient))
-		}
-		return []*graph.Node{value}
-	}
-}
-
-// updateGraph takes the learning rate and the two bias corrections.
-func (t *Trainer) updateGraph(p models.Params, inputs []*graph.Node) []*graph.Node {
-	rate := inputs[0]
-	for _, spec := range t.specs {
-		name := spec.Name
-		gradient := t.takeGradient(p, name)
-		first, second := t.optimiser.moments(p(firstMoment+name), p(secondMoment+name), gradient)
-		rule := t.optimiser.Rule(name, spec.Shape)
-		t.Assign(name, rule.step(p(name), graph.Mul(first, inputs[1]), graph.Mul(second, inputs[2]), rate))
-		t.Assign(firstMoment+name, first)
-		t.Assign(secondMoment+name, second)
-	}
-	return []*graph.Node{rate}
-}
-
-// takeGradient adds up the lanes' sums for a weight, and empties them.
-func (t *Trainer) takeGradient(p models.Params, name string) (total *graph.Node) {
-	for lane := range t.lanes {
-		sum := p(gradientSum(lane) + name)
-		t.Assign(gradientSum(lane)+name, graph.ZerosLike(sum))
-		if total != nil {
-			sum = graph.Add(total, sum)
-		}
-		total = sum
-	}
-	return total
 }
 
 // shadows declares a tensor of zeros for each weight under each prefix.

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/gomlx/compute/gobackend"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -47,7 +46,7 @@ func newMeanFinder(t *testing.T, state State) *Trainer {
 		state.Weights = weights.Init(specs, nil)
 	}
 	optimiser := AdamW{Betas: [2]float64{0.9, 0.99}, Rule: func(string, []int) Rule { return Rule{RateScale: 0.5, WeightDecay: 0.1} }}
-	trainer, err := New(gobackend.GetBackend(), specs, state, optimiser, func(p models.Params, inputs []*graph.Node) *graph.Node {
+	trainer, err := New(models.CPU(), specs, state, optimiser, func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return graph.ReduceAllMean(graph.Square(graph.Sub(inputs[0], p("w"))))
 	}, 2)
 	require.NoError(t, err)
