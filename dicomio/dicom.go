@@ -2,6 +2,7 @@ package dicomio
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"github.com/suyashkumar/dicom/pkg/uid"
@@ -37,6 +38,9 @@ var syntaxes = map[string]frame.Codec{
 	"1.2.840.10008.1.2.4.202":          frame.JPEG2000, // the same, ordered by resolution
 	"1.2.840.10008.1.2.4.203":          frame.JPEG2000, // high-throughput
 }
+
+// TransferSyntaxes returns the UIDs of the transfer syntaxes that are read, sorted as text.
+func TransferSyntaxes() []string { return slices.Sorted(maps.Keys(syntaxes)) }
 
 func openDICOM(data []byte) (*File, error) {
 	source, err := dataset.Open(data)
