@@ -21,7 +21,7 @@ func (f *File) Tags(wanted ...tag.Tag) (dataset.Set, error) {
 	return object.Set, nil
 }
 
-// PatientID is the Patient ID (0010,0020) of a DICOM file, in the file's own character set.
+// PatientID is the Patient ID (0010,0020) of a DICOM file.
 // It is empty if the file has none that can be read, which does not keep the image from being scored.
 func (f *File) PatientID() string {
 	tags, _ := f.Tags(tag.PatientID)

@@ -1,7 +1,7 @@
 // Package dataset reads the data set of a DICOM file (PS3.5 section 7, PS3.10 section 7).
 //
-// One bounded pass checks every length, locates the pixel data, and copies the wanted elements
-// into a small, regular data set. Only that reaches suyashkumar/dicom, which trusts its input.
+// One bounded pass checks every length, locates the pixel data, and keeps the wanted elements.
+// Their values are decoded when they are asked for.
 package dataset
 
 import (
@@ -101,6 +101,15 @@ func Open(data []byte) (*File, error) {
 // Read checks the whole data set. It keeps the elements with a wanted tag that are at the
 // top level, or inside sequences that are themselves kept.
 func (f *File) Read(wanted []tag.Tag) (*Object, error) {
+	object, err := f.ReadUntilFault(wanted)
+	if err != nil {
+		return nil, err
+	}
+	return object, nil
+}
+
+// ReadUntilFault is Read, but with an error it returns the elements that came before the fault.
+func (f *File) ReadUntilFault(wanted []tag.Tag) (*Object, error) {
 	w := &walker{wanted: wanted}
 	var err error
 	if f.Syntax == uid.DeflatedExplicitVRLittleEndian {
@@ -113,9 +122,5 @@ func (f *File) Read(wanted []tag.Tag) (*Object, error) {
 		}
 		err = w.walk(f.body, actual)
 	}
-	if err != nil {
-		return nil, err
-	}
-	set, err := parse(w.kept)
-	return &Object{Set: set, Pixels: w.pixels}, err
+	return &Object{Set: newSet(w.kept, nil), Pixels: w.pixels}, err
 }

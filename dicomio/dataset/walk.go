@@ -27,8 +27,8 @@ var (
 type walker struct {
 	wanted []tag.Tag
 	count  int
-	// kept is the data set for the library, and cost the memory that it will need for it.
-	kept []byte
+	// kept holds the wanted elements of the set that is being walked, and cost estimates the memory for all.
+	kept []entry
 	cost int
 	// pixels is set once the top level's Pixel Data is reached, even if its value is cut short.
 	pixels *Pixels
@@ -74,7 +74,11 @@ func (w *walker) elements(data []byte, at place, delimited bool) ([]byte, error)
 			return nil, fault.New(fault.Corrupt, "a DICOM item or delimiter is out of place")
 		}
 		inner, mainPixels := at, h.tag == tag.PixelData && at.depth == 0
-		if inner.keep = at.keep && slices.Contains(w.wanted, h.tag); inner.keep || mainPixels {
+		inner.keep = at.keep && slices.Contains(w.wanted, h.tag)
+		if at.keep && h.tag == tag.SpecificCharacterSet {
+			w.keepCharacterSet(h, rest)
+			inner.keep = false
+		} else if inner.keep || mainPixels {
 			if slices.Contains(seen, h.tag) {
 				return nil, fault.New(fault.Corrupt, "the element %v occurs twice", h.tag)
 			}

@@ -1,20 +1,16 @@
-// Package dicomwrite encodes pictures as DICOM files, for demonstrations and tests.
 package dicomwrite
 
 import (
-	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"image"
+	"maps"
 	"math"
-	"math/big"
 	"strconv"
 
-	"github.com/suyashkumar/dicom"
 	"github.com/suyashkumar/dicom/pkg/tag"
-	"github.com/suyashkumar/dicom/pkg/uid"
 )
 
 // Polarity says which end of the stored values is white.
@@ -32,67 +28,67 @@ const (
 	maxStored           = 1<<bitsStored - 1
 )
 
-// Radiograph encodes pictures of one size as an uncompressed 12-bit chest radiograph whose
-// frames display as exactly those pictures. A real radiograph has one; more make a test volume.
+// Header describes a radiograph. What it leaves empty is that of a phantom's chest, with UIDs named after the content.
+type Header struct {
+	PatientName, PatientID           string
+	StudyUID, SeriesUID, InstanceUID string
+	SOPClass, Modality               string
+	// Age is written as DICOM does, such as "004Y".
+	BodyPart, View, Age string
+	// Other sets any text element to exactly these bytes, and Without leaves elements out.
+	Other   map[tag.Tag]string
+	Without []tag.Tag
+}
+
+// Radiograph encodes pictures under the zero Header.
 func Radiograph(polarity Polarity, frames ...*image.Gray) ([]byte, error) {
+	return Header{}.Radiograph(polarity, frames...)
+}
+
+// Radiograph encodes pictures of one size as an uncompressed 12-bit radiograph whose frames
+// display as exactly those pictures. A real radiograph has one; more make a test volume.
+func (h Header) Radiograph(polarity Polarity, frames ...*image.Gray) ([]byte, error) {
 	pixels, err := storedValues(polarity, frames)
 	if err != nil {
 		return nil, err
 	}
-	size := frames[0].Rect.Size()
-	digest := sha256.Sum256(pixels)
-	// PS3.5 B.2: the root 2.25 takes any 128-bit number.
-	newUID := func(level byte) []string {
-		return []string{"2.25." + new(big.Int).SetBytes(append(digest[:15:15], level)).String()}
+	content := UID(fmt.Sprint(h), string(pixels))
+	texts := map[tag.Tag]string{
+		tag.SpecificCharacterSet:      UTF8,
+		tag.SOPClassUID:               cmp.Or(h.SOPClass, computedRadiography),
+		tag.SOPInstanceUID:            cmp.Or(h.InstanceUID, content),
+		tag.StudyInstanceUID:          cmp.Or(h.StudyUID, UID("study", content)),
+		tag.SeriesInstanceUID:         cmp.Or(h.SeriesUID, UID("series", content)),
+		tag.Modality:                  cmp.Or(h.Modality, "CR"),
+		tag.PatientName:               cmp.Or(h.PatientName, "Phantom^Chest"),
+		tag.PatientID:                 cmp.Or(h.PatientID, "PHANTOM"),
+		tag.BodyPartExamined:          cmp.Or(h.BodyPart, "CHEST"),
+		tag.ViewPosition:              cmp.Or(h.View, "PA"),
+		tag.PhotometricInterpretation: string(polarity),
+		tag.WindowCenter:              strconv.Itoa((maxStored + 1) / 2),
+		tag.WindowWidth:               strconv.Itoa(maxStored + 1),
+
+		tag.StudyDate: "", tag.StudyTime: "", tag.StudyID: "", tag.AccessionNumber: "", tag.ReferringPhysicianName: "",
+		tag.PatientBirthDate: "", tag.PatientSex: "", tag.PatientOrientation: "",
+		tag.Manufacturer: "", tag.SeriesNumber: "", tag.InstanceNumber: "",
 	}
-	var set dicom.Dataset
-	add := func(t tag.Tag, value any) {
-		element, elementErr := dicom.NewElement(t, value)
-		set.Elements, err = append(set.Elements, element), errors.Join(err, elementErr)
+	if h.Age != "" {
+		texts[tag.PatientAge] = h.Age
 	}
-	addEmpty := func(tags ...tag.Tag) {
-		for _, t := range tags {
-			add(t, []string{""})
-		}
-	}
-	add(tag.FileMetaInformationVersion, []byte{0, 1})
-	add(tag.MediaStorageSOPClassUID, []string{computedRadiography})
-	add(tag.MediaStorageSOPInstanceUID, newUID(0))
-	add(tag.TransferSyntaxUID, []string{uid.ExplicitVRLittleEndian})
-	add(tag.ImplementationClassUID, []string{"2.25.93172804561820374659102837465019283746"})
-	add(tag.SOPClassUID, []string{computedRadiography})
-	add(tag.SOPInstanceUID, newUID(0))
-	addEmpty(tag.StudyDate, tag.StudyTime, tag.AccessionNumber)
-	add(tag.Modality, []string{"CR"})
-	addEmpty(tag.Manufacturer, tag.ReferringPhysicianName)
-	add(tag.PatientName, []string{"Phantom^Chest"})
-	add(tag.PatientID, []string{"PHANTOM"})
-	addEmpty(tag.PatientBirthDate, tag.PatientSex)
-	add(tag.BodyPartExamined, []string{"CHEST"})
-	add(tag.ViewPosition, []string{"PA"})
-	add(tag.StudyInstanceUID, newUID(1))
-	add(tag.SeriesInstanceUID, newUID(2))
-	addEmpty(tag.StudyID, tag.SeriesNumber, tag.InstanceNumber, tag.PatientOrientation)
-	add(tag.SamplesPerPixel, []int{1})
-	add(tag.PhotometricInterpretation, []string{string(polarity)})
 	if len(frames) > 1 {
-		add(tag.NumberOfFrames, []string{strconv.Itoa(len(frames))})
+		texts[tag.NumberOfFrames] = strconv.Itoa(len(frames))
 	}
-	add(tag.Rows, []int{size.Y})
-	add(tag.Columns, []int{size.X})
-	add(tag.BitsAllocated, []int{16})
-	add(tag.BitsStored, []int{bitsStored})
-	add(tag.HighBit, []int{bitsStored - 1})
-	add(tag.PixelRepresentation, []int{0})
-	add(tag.WindowCenter, []string{strconv.Itoa((maxStored + 1) / 2)})
-	add(tag.WindowWidth, []string{strconv.Itoa(maxStored + 1)})
-	add(tag.PixelData, dicom.PixelDataInfo{IntentionallyUnprocessed: true, UnprocessedValueData: pixels})
-	if err != nil {
-		return nil, err
+	maps.Copy(texts, h.Other)
+	class, instance := texts[tag.SOPClassUID], texts[tag.SOPInstanceUID]
+	for _, t := range h.Without {
+		delete(texts, t)
 	}
-	var file bytes.Buffer
-	err = dicom.Write(&file, set)
-	return file.Bytes(), err
+	var b Builder
+	for t, text := range texts {
+		b.Text(t, text)
+	}
+	b.PixelFormat(frames[0].Rect.Size(), 1, bitsStored)
+	return b.File(class, instance, pixels)
 }
 
 func storedValues(polarity Polarity, frames []*image.Gray) ([]byte, error) {
