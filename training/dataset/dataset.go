@@ -2,14 +2,9 @@
 package dataset
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/currimae/currimae/models/bundle"
 )
@@ -40,6 +35,9 @@ type Set struct {
 // Log says which layout and file were read, and gives the warnings. Every command that reads a set calls it.
 func (s Set) Log() {
 	slog.Info("read labels", "layout", s.Layout, "from", s.Source, "images", len(s.Samples), "task", s.Task, "classes", s.Classes)
+	if len(s.Remarks) > 0 {
+		slog.Warn("columns with no 0 or 1 are not labels", "columns", s.Remarks)
+	}
 	for _, warning := range s.Warnings {
 		slog.Warn(warning)
 	}
@@ -63,113 +61,54 @@ func (s Set) Labels() [][]bool {
 	return labels
 }
 
-// As returns the set with its labels in the order of classes, matched by name, for the given task.
+// As returns the set with its labels in the order of classes, for the given task. Classes are matched by name,
+// whatever their case, spaces and underscores, unless that leaves a choice.
 func (s Set) As(task bundle.Task, classes []string) (Set, error) {
-	for _, class := range s.Classes {
-		if !slices.Contains(classes, class) {
+	places := make([]int, len(s.Classes))
+	for i, class := range s.Classes {
+		if places[i] = matchClass(class, classes); places[i] < 0 {
 			return Set{}, fmt.Errorf("%s has the class %q, which is not among %q", s.Source, class, classes)
 		}
+		if twin := slices.Index(places[:i], places[i]); twin >= 0 {
+			return Set{}, fmt.Errorf("%s has both %q and %q for the class %q", s.Source, s.Classes[twin], class, classes[places[i]])
+		}
 	}
-	out := Set{Source: s.Source, Task: task, Classes: classes, Remarks: s.Remarks}
-	for _, sample := range s.Samples {
+	for place, class := range classes {
+		// A class folder may be absent, but a missing column says nothing about its label.
+		if s.Task == bundle.MultiLabel && !slices.Contains(places, place) {
+			return Set{}, fmt.Errorf("%s has no column %q", s.Source, class)
+		}
+	}
+	out := s
+	out.Task, out.Classes, out.Samples = task, classes, slices.Clone(s.Samples)
+	var unfit tally
+	for i, sample := range s.Samples {
 		labels, count := make([]bool, len(classes)), 0
-		for i, class := range classes {
-			place := slices.Index(s.Classes, class)
-			// A class folder may be absent, but a missing column says nothing about its label.
-			if place < 0 && s.Task == bundle.MultiLabel {
-				return Set{}, fmt.Errorf("%s has no column %q", s.Source, class)
-			}
-			if place >= 0 && sample.Labels[place] {
-				labels[i] = true
+		for class, present := range sample.Labels {
+			if present {
+				labels[places[class]] = true
 				count++
 			}
 		}
 		if task == bundle.MultiClass && count != 1 {
-			return Set{}, fmt.Errorf("%s gives %s %d classes, and a multiclass task needs exactly one", s.Source, sample.Path, count)
+			unfit.add(fmt.Sprintf("%s has %d", sample.Path, count))
 		}
-		sample.Labels = labels
-		out.Samples = append(out.Samples, sample)
+		out.Samples[i].Labels = labels
+	}
+	if unfit.count > 0 {
+		return Set{}, fmt.Errorf("%s: a multiclass task needs exactly one class for each image; %s", s.Source, unfit.report("other images"))
 	}
 	return out, nil
 }
 
-// Names of the splits.
-const (
-	train      = "train"
-	validation = "val"
-)
-
-// splitName matches a split's folder or label file, and captures its name and the file's ending.
-var splitName = regexp.MustCompile(`^(train|val|test)(?:ing|id|idation)?(?:[-_ ]?(?:set|data|images))?(\.[ct]sv)?$`)
-
-// locate returns where each split of the data at path is. Data without splits is all for training.
-func locate(path string) (map[string]string, error) {
-	if path == "" {
-		return nil, errors.New("the path of the data is empty")
+// matchClass returns the place of class among classes, or -1 if there is none or no telling which.
+func matchClass(class string, classes []string) int {
+	if exact := slices.Index(classes, class); exact >= 0 {
+		return exact
 	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
+	place := findColumn(classes, class)
+	if place >= 0 && findColumn(classes[place+1:], class) >= 0 {
+		return -1
 	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if !info.IsDir() {
-		return map[string]string{train: path}, nil
-	}
-	entries, err := os.ReadDir(path)
-	if err != nil {
-		return nil, err
-	}
-	splits := map[string]string{}
-	for _, entry := range entries {
-		match := splitName.FindStringSubmatch(strings.ToLower(entry.Name()))
-		// Label files win over the folders that hold their images.
-		if match != nil && (match[2] != "" || splits[match[1]] == "") {
-			splits[match[1]] = filepath.Join(path, entry.Name())
-		}
-	}
-	if len(splits) == 0 {
-		return map[string]string{train: path}, nil
-	}
-	if splits[train] == "" {
-		return nil, errors.New(path + " holds splits, but none named train")
-	}
-	return splits, nil
-}
-
-// read reads one split: a label file, or a folder of class folders.
-func read(path string) (Set, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return Set{}, err
-	}
-	if info.IsDir() {
-		return readClassFolders(path)
-	}
-	return readLabelFile(path)
-}
-
-// Unlabeled lists the images of the data at path, without its validation and test splits, and says what it took.
-func Unlabeled(path string) (images []string, took string, err error) {
-	splits, err := locate(path)
-	if err != nil {
-		return nil, "", err
-	}
-	images, err = Images(splits[train])
-	return images, splits[train], err
-}
-
-// Images lists every image under a folder, or in a label file.
-func Images(path string) ([]string, error) {
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return imagesUnder(path)
-	}
-	table, err := readTable(path)
-	return table.paths, err
+	return place
 }

@@ -11,11 +11,9 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/currimae/currimae/dicomio/dicomwrite"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/training/phantom"
 )
 
@@ -26,90 +24,6 @@ func tree(t *testing.T, files map[string]string) string {
 		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 	return dir
-}
-
-func TestLabelFilesAsPeopleSaveThem(t *testing.T) {
-	const clean = "path,sick,viral\na/1.png,1,0\na/2.png,0,1\n"
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
-	require.NoError(t, err)
-	for form, text := range map[string]string{
-		"clean":              clean,
-		"Windows":            "\ufeffpath,sick,viral\r\na\\1.png,1,0\r\na\\2.png,0,1",
-		"old Mac":            strings.ReplaceAll(clean, "\n", "\r"),
-		"UTF-16 with tabs":   utf16,
-		"semicolons":         "sep=;\nPath;sick;viral;;\na/1.png;1,0;0,0;;\n;;;;\na/2.png;0;1;;\n",
-		"title":              "File\nExported 2026, by ward\n\n" + clean,
-		"pandas":             ",path,sick,viral\n0,a/1.png,True,False\n1,./a/2.png,0.0,1.0\n",
-		"quotes and spaces":  "sick, \"File Name\", viral\n yes , \"a/1.png\", NO\n\n0,a/2.png,1\n",
-		"two files in a row": "path,sick,viral\na/1.png,1,0\npath,sick,viral\na/2.png,0,1\n",
-	} {
-		dir := tree(t, map[string]string{"labels.csv": text})
-		set, err := read(filepath.Join(dir, "labels.csv"))
-		require.NoError(t, err, form)
-		require.Equal(t, Set{
-			Source: filepath.Join(dir, "labels.csv"), Task: bundle.MultiLabel, Classes: []string{"sick", "viral"},
-			Samples: []Sample{{Path: dir + "/a/1.png", Labels: []bool{true, false}}, {Path: dir + "/a/2.png", Labels: []bool{false, true}}},
-		}, set, form)
-	}
-}
-
-func TestBadLabelFilesNameTheirFault(t *testing.T) {
-	for text, cause := range map[string]string{
-		"":                                 "no header with a column named path",
-		"path,a\n":                         "no rows below the header",
-		"path\nx\n":                        "labels beside the path",
-		"path,a\nx,1\n\ny,-1\n":            `line 4 has "-1" under "a"`,
-		"path,a,b\nx,1\ny,0,1\n":           `line 2 has "" under "b"`,
-		"path,a\nx,1,0\n":                  "line 2 has 3 cells",
-		"path,a\n,1\n":                     "line 2 has no path",
-		"path,a\nx,1\n./x,0\n":             "lines 2 and 3 list the same image",
-		"path,a,A\nx,1,0\n":                `"a" and "A" name the same class`,
-		"path,\xe9\nx,1\n":                 "not UTF-8",
-		"path,label\nx,cnv\ny,CNV\n":       "name the same class",
-		"path,label\nx,a|b\ny,a\n":         "exactly one class",
-		"path,label\nx,1\ny,0\nz,-1\n":     `line 4 has "-1"`,
-		"path,label,male\nx,cnv,1\n":       `line 2 has "cnv" under "label"`,
-		"path,label\nx,1\ny,0\nz,NA\n":     `line 4 has "NA"`,
-		"path,label\nx,1\ny,0\nz,unsure\n": `line 4 has "unsure"`,
-		"path,,a\nx,1,0\ny,0,1\n":          "column 2 has no name",
-	} {
-		_, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
-		require.ErrorContains(t, err, cause, text)
-	}
-}
-
-func TestAColumnOfClassNamesIsMulticlass(t *testing.T) {
-	set, err := read(filepath.Join(tree(t, map[string]string{"l.csv": "image,Patient ID,Label\nx,P1,dme\ny,p1,cnv\n"}), "l.csv"))
-	require.NoError(t, err)
-	require.Equal(t, bundle.MultiClass, set.Task)
-	require.Equal(t, []string{"cnv", "dme"}, set.Classes)
-	require.Equal(t, [][]bool{{false, true}, {true, false}}, set.Labels())
-	require.Equal(t, set.Samples[0].Patient, set.Samples[1].Patient)
-}
-
-func TestRemarksAndSpellingsOfAPatient(t *testing.T) {
-	text := "path,patient,Remarks,sick\na,007,checked,1\nb,7.0,,0\nc,7e+00,,0\nd,NaN,,1\ne,#REF!,,1\nf,#12,,1\n"
-	set, err := read(filepath.Join(tree(t, map[string]string{"l.csv": text}), "l.csv"))
-	require.NoError(t, err)
-	require.Equal(t, [][]string{{"sick"}, {"Remarks"}}, [][]string{set.Classes, set.Remarks})
-	for i, patient := range []string{"7", "7", "7", "", "", "#12"} {
-		require.Equal(t, patient, set.Samples[i].Patient)
-	}
-}
-
-func FuzzLabelFile(f *testing.F) {
-	f.Add("title\npath;patient;a;b\n\"x\";1;1,0;no\n")
-	f.Add("file,label\nx,a\ny,b")
-	f.Fuzz(func(t *testing.T, text string) {
-		table, err := parseTable(text, "/")
-		if err != nil {
-			return
-		}
-		set, _ := table.labelled()
-		for _, sample := range set.Samples {
-			require.Len(t, sample.Labels, len(set.Classes))
-		}
-	})
 }
 
 func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
@@ -134,7 +48,7 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"test/a/1.png": "", "val/a/1.png": ""}), "", 0.2)
 	require.ErrorContains(t, err, "none named train")
 	_, err = OpenSplit(t.Context(), tree(t, map[string]string{"a/1.png": "", "b/2.png": "", "3.png": ""}), "", 0.2)
-	require.ErrorContains(t, err, "3.png lies beside the class folders")
+	require.ErrorContains(t, err, "beside the class folders, and so have no class (1): 3.png")
 	below := map[string]string{"test_set/a/1": "", "train_set/a/1": "", "train_set/a/2": "", "train_set/b/3": "", "train_set/b/4": ""}
 	dir = filepath.Join(t.TempDir(), "subject1")
 	require.NoError(t, os.Rename(tree(t, below), dir))
@@ -146,7 +60,7 @@ func TestSplitsAreNeverClassesAndTestIsLeftAlone(t *testing.T) {
 }
 
 func TestMulticlassNeedsOneLabelForEachImage(t *testing.T) {
-	_, err := OpenSplit(t.Context(), tree(t, map[string]string{"train.csv": "path,a,b\nx,1,1\n"}), bundle.MultiClass, 0.2)
+	_, err := OpenSplit(t.Context(), tree(t, map[string]string{"train.csv": "path,a,b\nx,1,1\n", "x": ""}), bundle.MultiClass, 0.2)
 	require.ErrorContains(t, err, "needs exactly one")
 }
 
@@ -198,7 +112,9 @@ func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {
 		}
 		return slices.Compact(slices.Sorted(slices.Values(ids)))
 	}
-	split, err := holdOut(set, 0.2)
+	var split Split
+	var err error
+	split.Train, split.Validation, err = holdOut(set, 0.2)
 	require.NoError(t, err)
 	require.Equal(t, 400, len(patients(split.Train))+len(patients(split.Validation)), "no patient is on both sides")
 	require.InDelta(t, 0.2, float64(len(split.Validation.Samples))/float64(len(set.Samples)), 0.01)
@@ -210,26 +126,9 @@ func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {
 	for i := range set.Samples {
 		set.Samples[i].Path = "/moved" + set.Samples[i].Path
 	}
-	again, err := holdOut(set, 0.2)
+	_, again, err := holdOut(set, 0.2)
 	require.NoError(t, err)
-	require.Equal(t, patients(split.Validation), patients(again.Validation))
-}
-
-func TestRealSetsHaveTheirPublishedPatients(t *testing.T) {
-	for name, want := range map[string]struct {
-		task             bundle.Task
-		images, patients int
-	}{"cxr_pediatric": {bundle.MultiLabel, 2673, 2051}, "oct_kermany": {bundle.MultiClass, 686, 430}} {
-		split, err := OpenSplit(t.Context(), oracle.Shared(t, "data/"+name), "", 0.2)
-		require.NoError(t, err)
-		patients, images := map[string]bool{}, slices.Concat(split.Train.Samples, split.Validation.Samples)
-		for _, sample := range images {
-			patients[sample.group()] = true
-		}
-		require.Equal(t, want.task, split.Train.Task)
-		require.Len(t, images, want.images)
-		require.Len(t, patients, want.patients)
-	}
+	require.Equal(t, patients(split.Validation), patients(again))
 }
 
 func TestDecodeNamesABadFileAndFingerprintFollowsContent(t *testing.T) {

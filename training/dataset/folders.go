@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,89 +9,45 @@ import (
 	"github.com/currimae/currimae/models/bundle"
 )
 
-// maxFolderDepth stops a walk that follows a loop of links.
-const maxFolderDepth = 32
-
-// companions are the endings of files that travel with images. Any other file has to decode.
-var companions = []string{
-	".csv", ".tsv", ".txt", ".md", ".json", ".xml", ".yaml", ".yml", ".html", ".pdf", ".xls", ".xlsx", ".zip",
-	".pts", "thumbs.db", "desktop.ini", "dicomdir", "readme", "license",
-}
-
-// list returns the sorted folders and possible images directly in dir, following links.
-func list(dir string) (folders, files []string, err error) {
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, nil, err
-	}
-	for _, entry := range entries {
-		name, path := strings.ToLower(entry.Name()), filepath.Join(dir, entry.Name())
-		if strings.HasPrefix(name, ".") || name == "__macosx" {
-			continue
-		}
-		info, err := os.Stat(path)
+// readClassFolders reads a folder that has one folder for each class.
+func readClassFolders(dir string, found findings) (Set, error) {
+	set := Set{Source: dir, Layout: "class folders", Task: bundle.MultiClass}
+	var loose tally
+	var classOf []int
+	for entry := range Walk(dir) {
+		class, _, inFolder := strings.Cut(strings.TrimPrefix(entry.Path, join(dir, "")), string(filepath.Separator))
 		switch {
-		case err != nil:
-			return nil, nil, err
-		case info.IsDir():
-			folders = append(folders, path)
-		case !slices.ContainsFunc(companions, func(ending string) bool { return strings.HasSuffix(name, ending) }):
-			files = append(files, path)
+		case entry.Err != nil:
+			found.add(missingImage, "%v", entry.Err)
+		case entry.Companion:
+		case !inFolder:
+			loose.add(class)
+		default:
+			if len(set.Classes) == 0 || set.Classes[len(set.Classes)-1] != class {
+				set.Classes = append(set.Classes, class)
+			}
+			set.Samples, classOf = append(set.Samples, Sample{Path: entry.Path}), append(classOf, len(set.Classes)-1)
 		}
 	}
-	return folders, files, nil
-}
-
-func walk(dir string, depth int) ([]string, error) {
-	if depth > maxFolderDepth {
-		return nil, fmt.Errorf("%s is more than %d folders deep", dir, maxFolderDepth)
+	switch {
+	case len(set.Classes) == 0:
+		return Set{}, fmt.Errorf("%s needs a folder of images for each class; to use a label file, name the file itself", dir)
+	case len(set.Classes) > maxClasses:
+		return Set{}, fmt.Errorf("%s has %d folders, and there may be %d classes; to use a label file, name the file itself", dir, len(set.Classes), maxClasses)
+	case loose.count > 0:
+		return Set{}, fmt.Errorf("%s: %s", dir, loose.report("files that lie beside the class folders, and so have no class"))
 	}
-	folders, files, err := list(dir)
-	for _, folder := range folders {
-		inner, err := walk(folder, depth+1)
-		if err != nil {
-			return nil, err
+	for i, class := range classOf {
+		set.Samples[i].Labels = oneHot(class, len(set.Classes))
+	}
+	names, _ := visibleNames(dir) // the walk has reported any error
+	for _, name := range names {
+		if !slices.Contains(set.Classes, name) && isFolder(join(dir, name)) {
+			found.add(emptyClass, "%s", join(dir, name))
 		}
-		files = append(files, inner...)
 	}
-	return files, err
-}
-
-func imagesUnder(dir string) ([]string, error) {
-	files, err := walk(dir, 0)
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("%s holds no images", dir)
-	}
-	return files, err
-}
-
-func readClassFolders(dir string) (Set, error) {
-	folders, loose, err := list(dir)
-	if err != nil {
-		return Set{}, err
-	}
-	if len(folders) == 0 {
-		return Set{}, fmt.Errorf("%s needs a folder for each class; to use a label file, name the file itself", dir)
-	}
-	if len(loose) > 0 {
-		return Set{}, fmt.Errorf("%s lies beside the class folders, and so has no class", loose[0])
-	}
-	set := Set{Source: dir, Task: bundle.MultiClass}
-	for class, folder := range folders {
-		set.Classes = append(set.Classes, filepath.Base(folder))
-		paths, err := imagesUnder(folder)
-		if err != nil {
-			return Set{}, err
-		}
-		for _, path := range paths {
-			set.Samples = append(set.Samples, Sample{Path: path, Labels: oneHot(class, len(folders))})
-		}
+	if slices.Equal(set.Classes, kermanyClasses) {
+		set.Layout = kermanyOCT
 	}
 	return set, nil
-}
-
-func oneHot(class, classes int) []bool {
-	labels := make([]bool, classes)
-	labels[class] = true
-	return labels
 }

@@ -1,12 +1,13 @@
 package dataset
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
+
+	"github.com/currimae/currimae/models/bundle"
 )
 
 // Part names the images of a data set that OpenPart returns.
@@ -18,40 +19,103 @@ const (
 	Validation Part = "val"
 	// All is every labelled image, whatever its split.
 	All Part = "all"
+	// train is the part to learn from. Data without splits has only this.
+	train Part = "train"
 )
+
+var splits = []Part{train, Validation, Test}
 
 // ErrNoPart says that a data set has no such split of its own. Its All part holds the images that a run held out.
 var ErrNoPart = errors.New("no such split")
 
+// OpenSplit reads the labelled data at path for training. Unless the data has a validation split of its own,
+// share of its patients are held out. An empty task is taken from the data's layout. The data's own test split is
+// only checked. Every warning is in the training set's.
+func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64) (split Split, err error) {
+	data, err := locate(path)
+	if err != nil {
+		return Split{}, err
+	}
+	set, own, warnings, err := data.forTraining(ctx, task)
+	if err != nil {
+		return Split{}, err
+	}
+	var test Set
+	if data.testShare > 0 {
+		if set, test, err = holdOut(set, data.testShare); err != nil {
+			return Split{}, err
+		}
+	}
+	if data.has(Test) {
+		warnings = append(warnings, data.guardTest(ctx, &set, &own)...)
+	}
+	if data.has(Validation) {
+		warnings = append(warnings, sharedPatients(set, own, "patients of the validation split, whose training images are left out")...)
+		split, err = separate(set, own)
+	} else {
+		split.Train, split.Validation, err = holdOut(set, share)
+	}
+	split.Test, split.Train.Warnings = test, warnings
+	return split, err
+}
+
+// forTraining reads the training split, and the validation split if there is one, with their patients.
+func (s source) forTraining(ctx context.Context, task bundle.Task) (set, own Set, warnings []string, err error) {
+	fail := func(err error) (Set, Set, []string, error) { return Set{}, Set{}, nil, err }
+	if !s.has(train) {
+		return fail(fmt.Errorf("%s holds splits, but none named train", s.root))
+	}
+	found := findings{}
+	if set, err = s.read(train, found); err == nil && s.has(Validation) {
+		own, err = s.read(Validation, found)
+	}
+	if err != nil {
+		return fail(err)
+	}
+	if warnings, err = found.verdict(unknownLabel, conflict, missingImage); err != nil {
+		return fail(fmt.Errorf("%s: %w", s.root, err))
+	}
+	if set.Task == bundle.MultiClass && len(set.Classes) < 2 {
+		return fail(fmt.Errorf("%s needs images of at least two classes; to use a label file, name the file itself", set.Source))
+	}
+	if set, err = set.As(cmp.Or(task, set.Task), set.Classes); err == nil && s.has(Validation) {
+		own, err = own.As(set.Task, set.Classes)
+	}
+	if err != nil {
+		return fail(err)
+	}
+	return set, own, warnings, findPatients(ctx, s.root, set, own)
+}
+
 // OpenPart reads one part of the labelled data at path, with its patients. A label file or a folder of class
-// folders that has no splits is itself every part.
+// folders that has no splits is itself every part. Missing images stay in the set, with a warning.
 func OpenPart(ctx context.Context, path string, part Part) (Set, error) {
-	places, err := locate(path)
+	if !slices.Contains([]Part{Test, Validation, All}, part) {
+		return Set{}, fmt.Errorf("the part must be %s, %s or %s, not %q", Test, Validation, All, part)
+	}
+	data, err := locate(path)
 	if err != nil {
 		return Set{}, err
 	}
-	place := places[string(part)]
-	if part == All || len(places) == 1 {
-		place = places[train]
-	}
-	if place == "" {
+	parts := []Part{part}
+	if part == All || data.bare {
+		parts = slices.DeleteFunc(slices.Clone(splits), func(part Part) bool { return !data.has(part) })
+	} else if !data.has(part) {
 		return Set{}, fmt.Errorf("%s: %w: %s", path, ErrNoPart, part)
 	}
-	set, err := read(place)
+	found := findings{}
+	set, err := data.readTogether(parts, found)
 	if err != nil {
 		return Set{}, err
 	}
-	return set, findPatients(ctx, filepath.Dir(place), set)
-}
-
-// IsList reports whether path is named like a label file or a plain list, and so unlike an image.
-func IsList(path string) bool {
-	return slices.Contains([]string{".csv", ".tsv", ".txt", ".lst"}, strings.ToLower(filepath.Ext(path)))
-}
-
-// Listed returns the images that a label file or a plain list names, in its order. It needs no labels, and
-// returns missing and repeated images like any other.
-func Listed(path string) ([]string, error) {
-	table, err := readTable(path)
-	return table.paths, err
+	if set.Warnings, err = found.verdict(unknownLabel, conflict); err != nil {
+		return Set{}, fmt.Errorf("%s: %w", data.root, err)
+	}
+	if err := findPatients(ctx, data.root, set); err != nil {
+		return Set{}, err
+	}
+	if part == Test && !data.bare {
+		set.Warnings = append(set.Warnings, data.seenInTraining(set)...)
+	}
+	return set, nil
 }

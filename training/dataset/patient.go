@@ -1,7 +1,6 @@
 package dataset
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"regexp"
@@ -13,12 +12,15 @@ import (
 
 // patientPatterns find the patient in the paths of public data sets, and in names that spell it out.
 var patientPatterns = []*regexp.Regexp{
-	regexp.MustCompile(`/(?:cnv|dme|drusen|normal)-(\d+)-\d+\.\w+$`),               // Kermany OCT
+	kermanyName,
 	regexp.MustCompile(`/((?:normal2-)?im-\d+)-[^/]*\.jpeg$`),                      // Kermany chest, normal
 	regexp.MustCompile(`/(\d{8})_\d{3}\.\w+$`),                                     // ChestX-ray14
 	regexp.MustCompile(`/((?:person|patient|subject|sub)[-_]?\d+)[^/]*$`),          // Kermany chest, pneumonia
 	regexp.MustCompile(`/((?:patient|subject|sub)[-_]?\d+)/(?:[^/]*/){0,2}[^/]*$`), // CheXpert, BIDS
 }
+
+// untaggedEndings spare reading a whole data set in search of DICOM tags that it does not have.
+var untaggedEndings = []string{".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff"}
 
 func patientInName(path string) string {
 	path = strings.ToLower(filepath.ToSlash(path))
@@ -35,8 +37,9 @@ func patientInName(path string) string {
 func findPatients(ctx context.Context, root string, sets ...Set) error {
 	var samples []*Sample
 	for _, set := range sets {
-		for i := range set.Samples {
-			if set.Samples[i].Patient == "" {
+		for i, sample := range set.Samples {
+			untagged := set.Layout == pediCXR.name || slices.Contains(untaggedEndings, strings.ToLower(filepath.Ext(sample.Path)))
+			if sample.Patient == "" && !untagged {
 				samples = append(samples, &set.Samples[i])
 			}
 		}
@@ -50,11 +53,22 @@ func findPatients(ctx context.Context, root string, sets ...Set) error {
 		return nil
 	})
 	// One id on every file is an anonymiser's placeholder.
-	if !slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
-		clear(ids)
+	if slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
+		for i, sample := range samples {
+			sample.Patient = ids[i]
+		}
 	}
-	for i, sample := range samples {
-		sample.Patient = cmp.Or(ids[i], patientInName(strings.TrimPrefix(sample.Path, root)))
+	for _, set := range sets {
+		namePatients(root, set)
 	}
 	return err
+}
+
+// namePatients gives each sample that has no patient the one in its path below root, if any.
+func namePatients(root string, set Set) {
+	for i, sample := range set.Samples {
+		if sample.Patient == "" {
+			set.Samples[i].Patient = patientInName(strings.TrimPrefix(sample.Path, root))
+		}
+	}
 }

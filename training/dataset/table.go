@@ -5,99 +5,142 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 const (
-	maxTableBytes = 1 << 30
-	// maxTitleRows is how far down the header may be.
+	// maxTitleRows is how far down the header may be, and headBytes how far into the file.
 	maxTitleRows = 20
+	headBytes    = 256 << 10
+	maxColumns   = 2 * maxClasses
 )
 
-var pathHeaders = []string{"path", "file", "filename", "filepath", "image", "imagepath"}
+// pathHeaders name the column of images, in order of preference.
+var pathHeaders = []string{"path", "file", "filename", "filepath", "image", "imagepath", "imagename", "imageindex", "imageid"}
 
-// table is a file of delimited text with a column of image paths.
+// table is a label file: a row for each image.
 type table struct {
-	header     []string
+	file   string
+	layout layout
+	header []string
+	// pathColumn names the image, in the layout's own way.
 	pathColumn int
-	rows       [][]string
-	// lines and paths hold each row's place in the file, and its image.
-	lines []int
-	paths []string
+	rows       []row
 }
 
-// headerKey lets `Patient ID`, `patient_id` and `PatientID` name the same column.
-func headerKey(cell string) string {
-	return strings.NewReplacer(" ", "", "_", "", "-", "").Replace(strings.ToLower(cell))
+type row struct {
+	// line is the row's place in the file.
+	line  int
+	cells []string
 }
 
-func findColumn(header, keys []string) int {
-	for _, key := range keys {
-		if place := slices.IndexFunc(header, func(cell string) bool { return headerKey(cell) == key }); place >= 0 {
+// cell is empty beyond the row's end, and in a column that was not found.
+func (r row) cell(column int) string {
+	if column < 0 || column >= len(r.cells) {
+		return ""
+	}
+	return r.cells[column]
+}
+
+// findColumn returns the column that has the first of names to occur, however it is spelt, or -1.
+func findColumn(header []string, names ...string) int {
+	for _, name := range names {
+		key := nameKey(name)
+		if place := slices.IndexFunc(header, func(cell string) bool { return nameKey(cell) == key }); place >= 0 {
 			return place
 		}
 	}
 	return -1
 }
 
+// columns returns the column of each name, which must occur once.
+func (t table) columns(names ...string) (columns []int, err error) {
+	for _, name := range names {
+		column := findColumn(t.header, name)
+		if column < 0 {
+			return nil, fmt.Errorf("there is no column %q, which %s has", name, t.layout.name)
+		}
+		if findColumn(t.header[column+1:], name) >= 0 {
+			return nil, fmt.Errorf("there are two columns %q", name)
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+// image is the row's entry in the path column, with forward slashes.
+func (t table) image(r row) string { return strings.ReplaceAll(r.cell(t.pathColumn), `\`, "/") }
+
+// resolve finds a path that is relative to the file.
+func (t table) resolve(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(filepath.Dir(t.file), path)
+}
+
+// flag reads a 0/1 cell, and notes any other value.
+func (t table) flag(r row, column int, found findings) bool {
+	present, valid := flag(r.cell(column))
+	if !valid {
+		t.reject(r, column, "0 or 1", found)
+	}
+	return present
+}
+
+func (t table) reject(r row, column int, expected string, found findings) {
+	found.add(unknownLabel, "%s line %d has %.60q under %q instead of %s", filepath.Base(t.file), r.line, r.cell(column), t.header[column], expected)
+}
+
 func readTable(path string) (table, error) {
-	file, err := os.Open(path)
+	text, err := readText(path)
 	if err != nil {
 		return table{}, err
 	}
-	defer file.Close()
-	decoded := transform.NewReader(file, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
-	text, err := io.ReadAll(io.LimitReader(decoded, maxTableBytes+1))
-	if err != nil {
-		return table{}, err
-	}
-	if len(text) > maxTableBytes {
-		return table{}, fmt.Errorf("%s is larger than the 1 GiB that a label file may have", path)
-	}
-	t, err := parseTable(string(text), filepath.Dir(path))
+	t, err := parseTable(text, path)
 	if err != nil {
 		return table{}, fmt.Errorf("%s: %w", path, err)
 	}
 	return t, nil
 }
 
-// parseTable resolves relative image paths against dir.
-func parseTable(text, dir string) (table, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimRight(text, "\x1a"))
-	t, reader := findHeader(text)
-	if reader == nil {
-		return table{}, errors.New("no header with a column named path; a label file is CSV with that and a 0/1 column for each class")
+func parseTable(text, file string) (table, error) {
+	header, separator, above := findHeader(text)
+	if header == nil {
+		return parsePlainList(text, file)
 	}
-	for {
-		row, err := readRow(reader)
+	if len(header) > maxColumns {
+		return table{}, fmt.Errorf("the header has %d columns, and may have %d", len(header), maxColumns)
+	}
+	t := table{file: file, layout: layoutOf(header), header: header, pathColumn: findColumn(header, pathHeaders...)}
+	if t.layout.marks != nil {
+		t.pathColumn = findColumn(header, t.layout.marks[0])
+	}
+	reader := newReader(text, separator)
+	for index := 0; ; index++ {
+		cells, err := readRow(reader)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
 			return table{}, err
 		}
-		if len(row) == 0 || slices.Equal(row, t.header) {
+		if index <= above || len(cells) == 0 || slices.Equal(cells, header) {
 			continue
 		}
 		line, _ := reader.FieldPos(0)
-		if len(row) > len(t.header) {
-			return table{}, fmt.Errorf("line %d has %d cells, and the header has %d", line, len(row), len(t.header))
-		}
-		row = append(row, make([]string, len(t.header)-len(row))...)
-		path := strings.ReplaceAll(row[t.pathColumn], `\`, "/")
-		if path == "" {
+		r := row{line, cells}
+		switch {
+		case len(cells) > len(header) && !t.layout.ragged:
+			return table{}, fmt.Errorf("line %d has %d cells, and the header has %d", line, len(cells), len(header))
+		case t.image(r) == "":
 			return table{}, fmt.Errorf("line %d has no path", line)
+		case slices.ContainsFunc(cells, func(cell string) bool { return swallowsRows(cell, separator, len(header)) }):
+			return table{}, fmt.Errorf("line %d opens a quotation that takes in the rows below it", line)
 		}
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(dir, path)
-		}
-		t.rows, t.lines, t.paths = append(t.rows, row), append(t.lines, line), append(t.paths, filepath.Clean(path))
+		t.rows = append(t.rows, r)
 	}
 	if len(t.rows) == 0 {
 		return table{}, errors.New("no rows below the header")
@@ -105,34 +148,41 @@ func parseTable(text, dir string) (table, error) {
 	return t, nil
 }
 
-// findHeader finds the separator under which a row names the path column, and returns a reader of the rows
-// below it. The widest such row wins, since a title may be just that word.
-func findHeader(text string) (t table, below *csv.Reader) {
-	for _, separator := range ",;\t|" {
-		for skip := range maxTitleRows {
-			reader := csv.NewReader(strings.NewReader(text))
-			reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
-			reader.TrimLeadingSpace = separator != '\t'
-			var row []string
-			for range skip + 1 {
-				row, _ = readRow(reader)
-			}
-			if column := findColumn(row, pathHeaders); column >= 0 && len(row) > len(t.header) {
-				t, below = table{header: row, pathColumn: column}, reader
+// swallowsRows tells a cell whose quotation mark is never closed from a remark of several lines.
+func swallowsRows(cell string, separator rune, columns int) bool {
+	_, below, _ := strings.Cut(cell, "\n")
+	return below != "" && strings.Count(below, string(separator)) >= columns-1
+}
+
+// findHeader finds the separator under which a row names the path column, and counts the rows above it.
+// The widest such row wins, since a title may be just that word.
+func findHeader(text string) (header []string, separator rune, above int) {
+	for _, candidate := range ",;\t|" {
+		reader := newReader(text[:min(len(text), headBytes)], candidate)
+		for index := range maxTitleRows {
+			if cells, _ := readRow(reader); len(cells) > len(header) && findColumn(cells, pathHeaders...) >= 0 {
+				header, separator, above = cells, candidate, index
 			}
 		}
 	}
-	return t, below
+	return header, separator, above
+}
+
+func newReader(text string, separator rune) *csv.Reader {
+	reader := csv.NewReader(strings.NewReader(text))
+	reader.Comma, reader.FieldsPerRecord, reader.LazyQuotes = separator, -1, true
+	reader.TrimLeadingSpace = separator != '\t'
+	return reader
 }
 
 // readRow trims the cells of the next row, and drops the empty ones at its end.
 func readRow(reader *csv.Reader) ([]string, error) {
-	row, err := reader.Read()
+	cells, err := reader.Read()
 	end := 0
-	for i := range row {
-		if row[i] = strings.TrimSpace(row[i]); row[i] != "" {
+	for i := range cells {
+		if cells[i] = trim(cells[i]); cells[i] != "" {
 			end = i + 1
 		}
 	}
-	return row[:end], err
+	return cells[:end], err
 }

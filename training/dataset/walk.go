@@ -37,25 +37,34 @@ func isCompanion(name string) bool {
 // names, and only the names of the folders on the way down are held. Links are followed, but never into a
 // folder that the walk is already in. Hidden files and folders are passed over. Paths begin with root as written.
 func Walk(root string) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) { visit(root, nil, yield) }
+	return func(yield func(Entry) bool) {
+		walker{enter: func(string) bool { return true }, yield: yield}.visit(root, nil)
+	}
 }
 
-func visit(path string, ancestors []fs.FileInfo, yield func(Entry) bool) bool {
+type walker struct {
+	// enter says whether to read a folder.
+	enter func(dir string) bool
+	yield func(Entry) bool
+}
+
+// visit returns false once yield has.
+func (w walker) visit(path string, ancestors []fs.FileInfo) bool {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return yield(Entry{Path: path, Err: err})
+		return w.yield(Entry{Path: path, Err: err})
 	case !info.IsDir():
-		return yield(Entry{Path: path, Companion: isCompanion(filepath.Base(path))})
-	case slices.ContainsFunc(ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(info, ancestor) }):
+		return w.yield(Entry{Path: path, Companion: isCompanion(filepath.Base(path))})
+	case slices.ContainsFunc(ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(info, ancestor) }), !w.enter(path):
 		return true
 	}
 	names, err := visibleNames(path)
-	if err != nil && !yield(Entry{Path: path, Err: err}) {
+	if err != nil && !w.yield(Entry{Path: path, Err: err}) {
 		return false
 	}
 	for _, name := range names {
-		if !visit(join(path, name), append(ancestors, info), yield) {
+		if !w.visit(join(path, name), append(ancestors, info)) {
 			return false
 		}
 	}
