@@ -6,12 +6,14 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 var (
 	// Three zeros after the mark are left out: 1,000 may be a thousand.
-	presentCell = regexp.MustCompile(`(?i)^(\+?1([.,](00?|0000+))?|true|wahr|vrai|verdadero|vero|y|yes|pos|positive|present)$`)
-	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?|false|falsch|faux|falso|n|no|neg|negative|absent)$`)
+	presentCell = regexp.MustCompile(`(?i)^(\+?1([.,](00?|0000+))?|1([.,]0+)?e\+?0+|true|wahr|vrai|verdadero|vero|y|yes|pos|positive|present)$`)
+	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?(e\+?0+)?|false|falsch|faux|falso|n|no|neg|negative|absent)$`)
 	// missingCell is how people, spreadsheets, pandas and R write that there is no value.
 	missingCell = regexp.MustCompile(`(?i)^(nan|<?n/?a>?|null|-|\?+|#n/a|#.*[!?])?$`)
 	// wholeWithComma is 7,0 or 7,00.
@@ -44,12 +46,12 @@ func identifier(cell string) (id string, numeric bool) {
 }
 
 // nameKey is the same for `Patient ID`, `patient_id` and `PatientID`, and for `Broncho-pneumonia` and
-// `broncho pneumonia`. Only a hyphen between letters is dropped, as HER2- is not HER2.
+// `broncho pneumonia`. A hyphen, a full stop or a slash is dropped only between letters, as HER2- is not HER2.
 func nameKey(name string) string {
-	runes := []rune(strings.ToLower(name))
+	runes := []rune(strings.ToLower(norm.NFKC.String(name)))
 	var key []rune
 	for i, r := range runes {
-		joins := r == '-' && i > 0 && i < len(runes)-1 && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1])
+		joins := strings.ContainsRune("-./", r) && i > 0 && i < len(runes)-1 && unicode.IsLetter(runes[i-1]) && unicode.IsLetter(runes[i+1])
 		if !joins && r != '_' && !unicode.IsSpace(r) && !unicode.Is(unicode.Cf, r) {
 			key = append(key, r)
 		}

@@ -21,7 +21,7 @@ var (
 	cheXpertClasses = []string{"Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Pleural Effusion"}
 	// presentIfUncertain follows Xiao et al. For the other three, uncertain counts as absent.
 	presentIfUncertain = []string{"Atelectasis", "Edema"}
-	uncertainCell      = regexp.MustCompile(`^[-−]1([.,]00?)?$`)
+	uncertainCell      = regexp.MustCompile(`(?i)^[-−]1([.,]00?|([.,]0+)?e\+?0+)?$`)
 )
 
 // evaluateOnValid makes valid.csv the test split. Papers report on it, so training must not select on it.

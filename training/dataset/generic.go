@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/currimae/currimae/models/bundle"
 )
 
@@ -92,7 +94,7 @@ func (t table) flagColumns(columns []int, found findings) Set {
 func (t table) classColumn(column int, found findings) (Set, error) {
 	_, numbered := identifier(t.rows[0].cell(column))
 	classOf := eachRow(t, func(r row) string {
-		class, numeric := identifier(r.cell(column))
+		class, numeric := identifier(norm.NFC.String(r.cell(column)))
 		// A list is several classes. A negative number, or a word among numbers, stands for an uncertain label.
 		if class == "" || strings.ContainsAny(class, "|;") || class[0] == '-' || numeric != numbered {
 			t.reject(r, column, "exactly one class like the first", found)
@@ -120,11 +122,15 @@ func oneHot(class, classes int) []bool {
 	return labels
 }
 
+// checkClassNames refuses two spellings of one name, which would be learnt as two classes.
 func checkClassNames(classes []string) error {
-	for i, class := range classes {
-		if twin := slices.IndexFunc(classes[:i], func(other string) bool { return strings.EqualFold(other, class) }); twin >= 0 {
-			return fmt.Errorf("%q and %q name the same class", classes[twin], class)
+	named := map[string]string{}
+	for _, class := range classes {
+		key := strings.TrimRight(nameKey(class), ".")
+		if twin, found := named[key]; found {
+			return fmt.Errorf("%q and %q name the same class", twin, class)
 		}
+		named[key] = class
 	}
 	return nil
 }

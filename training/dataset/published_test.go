@@ -240,7 +240,7 @@ func TestRealSetsHaveTheirPublishedCounts(t *testing.T) {
 	}{
 		"cxr_pediatric": {"table", 2673, 2051, 669, 513, []int{269, 400, 200, 200}, "17ca81fad53c"},
 		"oct_kermany":   {"Kermany OCT", 686, 430, 170, 107, []int{41, 41, 46, 42}, "9c54ec5f42af"},
-		"cxr_nih14":     {"ChestX-ray14", 1309, 747, 296, 188, []int{54, 27, 57, 56, 22, 24, 23, 25, 16, 6, 7, 3, 9, 0}, "V_cxr_nih14"},
+		"cxr_nih14":     {"ChestX-ray14", 1309, 747, 296, 188, []int{54, 27, 57, 56, 22, 24, 23, 25, 16, 6, 7, 3, 9, 0}, "ef170807fb47"},
 	} {
 		path := oracle.Shared(t, "data/"+name)
 		split, err := OpenSplit(t.Context(), path, "", 0.2)

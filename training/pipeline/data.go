@@ -23,11 +23,8 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 		return nil, err
 	}
 	train, held := split.Train, split.Validation
-	slog.Info("read labels", "from", train.Source, "task", train.Task, "classes", train.Classes,
-		"train", len(train.Samples), "validation", len(held.Samples))
-	if len(train.Remarks) > 0 {
-		slog.Warn("columns with no 0 or 1 are not labels", "columns", train.Remarks)
-	}
+	train.Log()
+	slog.Info("split", "train", len(train.Samples), "validation", len(held.Samples), "held_out_for_testing", len(split.Test.Samples))
 	if held.Source != train.Source {
 		slog.Info("read validation labels", "from", held.Source, "training_images_of_its_patients_left_out", split.Overlap)
 	}
@@ -47,11 +44,11 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 }
 
 // pretrainingImages lists the unlabelled images, or else the training images, and gives their digests.
-// It takes each content once, and never that of a validation image.
+// It takes each content once, and never that of a validation or held-out test image.
 func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.Split) (paths, taken []string, err error) {
 	var held, found []string
 	if split != nil {
-		held = split.Validation.Paths()
+		held = slices.Concat(split.Validation.Paths(), split.Test.Paths())
 	}
 	if split != nil && len(unlabeled) == 0 {
 		found = split.Train.Paths()
