@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ var chestXray14 = layout{
 var (
 	// chestXray14Versions may lie side by side, and then the later one is read.
 	chestXray14Versions = []string{"Data_Entry_2017.csv", "Data_Entry_2017_v2020.csv"}
+	chestXray14Folder   = regexp.MustCompile(`(?i)^images(_\d+)?$`)
 	chestXray14Lists    = map[Part]string{train: "train_val_list.txt", Test: "test_list.txt"}
 	chestXray14Classes  = []string{
 		"Atelectasis", "Cardiomegaly", "Effusion", "Infiltration", "Mass", "Nodule", "Pneumonia", "Pneumothorax",
@@ -74,7 +76,7 @@ func chestXray14Paths(t table) []string {
 	// If the folder cannot be listed, its images are reported as missing.
 	names, _ := visibleNames(t.resolve("."))
 	for _, name := range names {
-		if strings.HasPrefix(strings.ToLower(name), "images") {
+		if chestXray14Folder.MatchString(name) {
 			folders = append(folders, t.resolve(name))
 		}
 	}

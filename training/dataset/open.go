@@ -48,6 +48,9 @@ func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64
 	}
 	if data.has(Test) {
 		warnings = append(warnings, data.guardTest(ctx, &set, &own)...)
+		if len(set.Samples) == 0 || data.has(Validation) && len(own.Samples) == 0 {
+			return Split{}, fmt.Errorf("%s: every training image, or every validation image, is also in the test split", data.root)
+		}
 	}
 	if data.has(Validation) {
 		warnings = append(warnings, sharedPatients(set, own, "patients of the validation split, whose training images are left out")...)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -49,6 +50,12 @@ func TestWhatIsOnlyAWarning(t *testing.T) {
 	unlabeled, _, err := Unlabeled(dir)
 	require.NoError(t, err)
 	require.NotContains(t, unlabeled, dir+"/d")
+}
+
+func TestNothingIsSelectedOnACopyOfTheTestSplit(t *testing.T) {
+	dir := tree(t, map[string]string{"train.txt": "a 0\nb 1\n", "val.txt": "c 0\n", "test.txt": "c 0\n", "a": "", "b": "", "c": ""})
+	_, err := OpenSplit(t.Context(), dir, "", 0.2)
+	require.ErrorContains(t, err, "is also in the test split")
 }
 
 func TestParts(t *testing.T) {
@@ -109,12 +116,14 @@ func TestWalk(t *testing.T) {
 	require.NoError(t, os.Symlink(dir, dir+"/b/loop"))
 	require.NoError(t, os.Symlink(dir+"/gone", dir+"/broken"))
 	require.NoError(t, os.Symlink(dir+"/b", dir+"/d"))
+	require.NoError(t, syscall.Mkfifo(dir+"/pipe", 0o600))
 	entries := slices.Collect(Walk(dir + "/"))
 	require.ErrorIs(t, entries[3].Err, os.ErrNotExist)
 	entries[3].Err = nil
 	require.Equal(t, []Entry{
 		{Path: dir + "/a.png"}, {Path: dir + "/b/1"}, {Path: dir + "/b/DICOMDIR", Companion: true}, {Path: dir + "/broken"},
 		{Path: dir + "/c.CSV", Companion: true}, {Path: dir + "/d/1"}, {Path: dir + "/d/DICOMDIR", Companion: true},
+		{Path: dir + "/pipe", Companion: true},
 	}, entries)
 	require.NotPanics(t, func() {
 		for entry := range Walk(dir) {

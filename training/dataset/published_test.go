@@ -124,6 +124,7 @@ func TestChestXray14(t *testing.T) {
 			}
 			findings := []string{"No Finding", "Hernia|Atelectasis", "Pleural_Thickening", "pleural thickening | Mass"}[image%4]
 			files[form.table] += fmt.Sprintf("%s,%s,0,%d,57,M,PA,2682,2749,0.143,0.143%s", name, findings, image/2, form.end)
+			files["images-masks/"+name] = ""
 			files[list] += name + "\r\n"
 			files[fmt.Sprintf(form.folder, 1+image%3)+name] = ""
 		}
@@ -134,6 +135,7 @@ func TestChestXray14(t *testing.T) {
 		for _, path := range []string{dir, filepath.Join(dir, form.table)} {
 			_, test, _ := whole(t, path, "ChestX-ray14, train_val_list.txt")
 			require.Equal(t, []string{"", "Atelectasis|Hernia", "Pleural_Thickening", "Mass|Pleural_Thickening"}, positivesOf(test))
+			require.NotContains(t, test.Paths()[0], "masks")
 			require.Equal(t, []string{"6", "6", "7", "7"}, patientsOf(test))
 		}
 

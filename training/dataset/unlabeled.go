@@ -114,6 +114,7 @@ func (s source) trainingImages(found findings) (images []string, rule string, er
 	case s.testShare > 0:
 		set, err := t.set(found)
 		if err == nil {
+			namePatients(s.root, set)
 			set, _, err = holdOut(set, s.testShare)
 		}
 		return set.Paths(), t.layout.name + ", without the patients held out for testing", err

@@ -55,7 +55,9 @@ func (w walker) visit(path string, ancestors []fs.FileInfo) bool {
 	case err != nil:
 		return w.yield(Entry{Path: path, Err: err})
 	case !info.IsDir():
-		return w.yield(Entry{Path: path, Companion: isCompanion(filepath.Base(path))})
+		// Reading a pipe that merely lies in a folder would never end.
+		stray := len(ancestors) > 0 && !info.Mode().IsRegular()
+		return w.yield(Entry{Path: path, Companion: stray || isCompanion(filepath.Base(path))})
 	case slices.ContainsFunc(ancestors, func(ancestor fs.FileInfo) bool { return os.SameFile(info, ancestor) }), !w.enter(path):
 		return true
 	}
