@@ -13,7 +13,7 @@ import (
 var (
 	// Three zeros after the mark are left out: 1,000 may be a thousand.
 	presentCell = regexp.MustCompile(`(?i)^(\+?1([.,](00?|0000+))?|1([.,]0+)?e\+?0+|true|wahr|vrai|verdadero|vero|y|yes|pos|positive|present)$`)
-	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?(e\+?0+)?|false|falsch|faux|falso|n|no|neg|negative|absent)$`)
+	absentCell  = regexp.MustCompile(`(?i)^(0([.,]0+)?(e[-+]?\d+)?|false|falsch|faux|falso|n|no|neg|negative|absent)$`)
 	// missingCell is how people, spreadsheets, pandas and R write that there is no value.
 	missingCell = regexp.MustCompile(`(?i)^(nan|<?n/?a>?|null|-|\?+|#n/a|#.*[!?])?$`)
 	// wholeWithComma is 7,0 or 7,00.

@@ -31,7 +31,7 @@ func TestLabelFilesAsPeopleSaveThem(t *testing.T) {
 		"old Mac":            strings.ReplaceAll(clean, "\n", "\r"),
 		"UTF-16 with tabs":   utf16,
 		"semicolons":         "sep=;\nPath;sick;ödem;;\na/1.png;1,0;0,0;;\n;;;;\na/é.png;FALSCH;WAHR;;\n",
-		"exponents":          "path,sick,ödem\na/1.png,1.00E+00,0.00E+00\na/é.png,0.000e+00,1.000e+00\n",
+		"exponents":          "path,sick,ödem\na/1.png,1.00E+00,0E-01\na/é.png,0.000e+00,1.000e+00\n",
 		"title":              "File\nExported 2026, by ward\n\n" + clean,
 		"empty columns":      ",,path,,sick,ödem\n,,a/1.png,,1,0\n,,a/é.png,,0,1\n",
 		"pandas":             ",path,sick,ödem\n0,a/1.png,True,False\n1,./a/é.png,0.0,1.0\n",
