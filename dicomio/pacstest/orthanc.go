@@ -151,6 +151,15 @@ func (o *Orthanc) File(id string) []byte {
 	return o.must(http.MethodGet, "/instances/"+id+"/file", nil)
 }
 
+// Files returns all instances as they are stored, in no particular order.
+func (o *Orthanc) Files() (files [][]byte) {
+	o.t.Helper()
+	for _, id := range o.Instances() {
+		files = append(files, o.File(id))
+	}
+	return files
+}
+
 // Tags returns an instance's elements by their keywords, with text in UTF-8.
 func (o *Orthanc) Tags(id string) (tags map[string]any) {
 	o.t.Helper()
