@@ -5,15 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/currimae/currimae/dicomio/dicomwrite"
 )
 
-// How this implementation names itself to a peer (PS3.7 D.3.3.2).
 const (
-	ImplementationUID  = "2.25.93172804561820374659102837465019283746"
 	implementationName = "CURRIMAE"
-)
-
-const (
 	applicationContext = "1.2.840.10008.3.1.1.1"
 	verification       = "1.2.840.10008.1.1"
 	titleBytes         = 16
@@ -88,7 +85,7 @@ func encodeAssociate(called, calling string, kind byte, contexts []presentation)
 		data = appendItem(data, kind, item)
 	}
 	user := appendItem(nil, itemMaxLength, binary.BigEndian.AppendUint32(nil, maxPDU))
-	user = appendItem(user, itemImplementation, ImplementationUID)
+	user = appendItem(user, itemImplementation, dicomwrite.ImplementationClassUID)
 	return appendItem(data, itemUser, appendItem(user, itemVersionName, implementationName))
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/suyashkumar/dicom/pkg/uid"
 
 	"github.com/currimae/currimae/dicomio/dataset"
+	"github.com/currimae/currimae/dicomio/dicomwrite"
 )
 
 // metaStart is where the elements that the group length counts begin: after the preamble, "DICM" and that length.
@@ -38,8 +39,16 @@ func ReadObject(file []byte) (Object, error) {
 	if err != nil {
 		return Object{}, errNoObject
 	}
-	meta := dataset.Set{Dataset: parser.GetMetadata()}
-	object := Object{meta.Text(tag.MediaStorageSOPClassUID), meta.Text(tag.MediaStorageSOPInstanceUID), meta.Text(tag.TransferSyntaxUID), file[end:]}
+	meta := parser.GetMetadata()
+	text := func(t tag.Tag) string {
+		if element, err := meta.FindElementByTag(t); err == nil {
+			if values, _ := element.Value.GetValue().([]string); len(values) > 0 {
+				return values[0]
+			}
+		}
+		return ""
+	}
+	object := Object{text(tag.MediaStorageSOPClassUID), text(tag.MediaStorageSOPInstanceUID), text(tag.TransferSyntaxUID), file[end:]}
 	if object.SOPClass == "" || object.SOPInstance == "" {
 		return Object{}, errNoObject
 	}
@@ -58,7 +67,7 @@ func (o Object) header() (*bytes.Buffer, error) {
 	add(tag.MediaStorageSOPClassUID, []string{o.SOPClass})
 	add(tag.MediaStorageSOPInstanceUID, []string{o.SOPInstance})
 	add(tag.TransferSyntaxUID, []string{o.Syntax})
-	add(tag.ImplementationClassUID, []string{ImplementationUID})
+	add(tag.ImplementationClassUID, []string{dicomwrite.ImplementationClassUID})
 	if err != nil {
 		return nil, err
 	}
