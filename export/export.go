@@ -74,6 +74,7 @@ func (e *exporter) convert(ctx context.Context, network Network) (err error) {
 	if e.files[name], err = toONNX(classifier, network.Weights); err != nil {
 		return err
 	}
+	e.files[name] = e.manifest(nil).Label(e.files[name]) // ensembles and reduced precisions inherit it
 	if e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, name+" fp32", e.Progress); err != nil {
 		return err
 	}

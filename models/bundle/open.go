@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json/v2"
@@ -13,14 +14,17 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/currimae/currimae/models/accept"
 )
 
 // Bundle is a folder whose manifest is valid and whose files matched their checksums when it was opened.
 type Bundle struct {
 	Manifest
-	dir     string
-	version string
-	sizes   map[string]int64
+	dir        string
+	version    string
+	sizes      map[string]int64
+	pixelCheck *accept.PixelCheck // nil if the bundle has none
 }
 
 // Open reads the manifest in dir and checks it and every file that it lists.
@@ -52,6 +56,9 @@ func Open(dir string) (*Bundle, error) {
 	if err := checks.Wait(); err != nil {
 		return nil, fmt.Errorf("bundle %s: %w", dir, err)
 	}
+	if opened.pixelCheck, err = readOptional(opened, PixelCheckFile, accept.MaxFileBytes, opened.parsePixelCheck); err != nil {
+		return nil, err
+	}
 	return opened, nil
 }
 
@@ -62,14 +69,14 @@ func (b *Bundle) Version() string { return b.version }
 func (b *Bundle) Size(name string) int64 { return b.sizes[name] }
 
 // Read returns a file of the bundle. It checks the very bytes that it returns, as the folder may have
-// been replaced since Open.
+// been replaced since Open, and that an ONNX file was exported for the manifest's task and classes.
 func (b *Bundle) Read(name string) ([]byte, error) {
 	if _, listed := b.SHA256[name]; !listed {
 		return nil, fmt.Errorf("bundle %s has no file %s", b.dir, name)
 	}
 	data, err := os.ReadFile(filepath.Join(b.dir, name))
 	if err == nil {
-		err = b.compare(name, digest(data))
+		err = cmp.Or(b.compare(name, digest(data)), b.checkLabels(name, data))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("bundle %s: %w", b.dir, err)

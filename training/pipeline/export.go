@@ -26,9 +26,9 @@ const (
 	outsideValidation = 0.2
 )
 
-// ExportOptions say what to put in a bundle: the networks of a run, or weights that were trained elsewhere.
+// ExportOptions say what to put in a bundle: the networks of a run or of a bundle, or weights that were trained elsewhere.
 type ExportOptions struct {
-	Run string
+	Run, Bundle string
 	// Arch, Preprocess, Task and Classes describe Weights, which are NAME=FILE.
 	Arch, Preprocess, Task string
 	Classes, Weights       []string
@@ -36,12 +36,18 @@ type ExportOptions struct {
 	Ensembles []string
 	// Data is labelled images and Calibrate unlabelled ones. A run has its validation images instead.
 	Data, Calibrate string
-	Default, Out    string
+	// Accept is the images to fit the pixel check on. A run has its training images otherwise.
+	Accept       string
+	Rules        RuleChanges
+	Default, Out string
 	Streams
 }
 
 // Export writes a bundle and reports its models.
 func Export(ctx context.Context, o ExportOptions) error {
+	if o.Bundle != "" {
+		return o.amend(ctx)
+	}
 	request := export.Request{Default: o.Default, Out: o.Out, Files: map[string][]byte{}, Progress: o.Progress}
 	for _, ensemble := range o.Ensembles {
 		name, members, found := strings.Cut(ensemble, "=")
@@ -50,12 +56,15 @@ func Export(ctx context.Context, o ExportOptions) error {
 		}
 		request.Ensembles = append(request.Ensembles, bundle.Model{Name: name, Members: trimmed(strings.Split(members, ","))})
 	}
-	describe := o.fromWeights
+	fill := o.fromWeights
 	if o.Run != "" {
-		describe = o.fromRun
+		fill = o.fromRun
 	}
-	split, err := describe(ctx, &request)
+	split, err := fill(ctx, &request)
 	if err != nil {
+		return err
+	}
+	if request.Accept, err = o.Rules.apply(request.Accept); err != nil {
 		return err
 	}
 	uses, err := o.uses(ctx, split)
@@ -67,6 +76,12 @@ func Export(ctx context.Context, o ExportOptions) error {
 	}
 	if uses.Recorded() {
 		request.Files[bundle.UsesFile], request.Labels = uses.Encode(), split.Validation.Labels()
+	}
+	if err := o.addPixelCheck(ctx, request.Files, split.Train.Paths(), request.Accept, request.Encoder.Input); err != nil {
+		return err
+	}
+	if o.Run == "" && o.Accept == "" {
+		slog.Warn("the bundle has no pixel check, so it will score images of any kind; --accept DIR fits one")
 	}
 	if request.Images, err = o.images(ctx, split.Validation.Paths(), request.Encoder.Input); err != nil {
 		return err
@@ -97,6 +112,7 @@ func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (da
 		return dataset.Split{}, err
 	}
 	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
+	request.Accept = record.Recipe.Accept
 	if o.Data == "" {
 		return split, nil
 	}

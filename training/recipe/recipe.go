@@ -2,19 +2,16 @@
 package recipe
 
 import (
-	"bytes"
 	"cmp"
 	"embed"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/finetune"
@@ -39,6 +36,8 @@ type Recipe struct {
 	Preprocess dicomio.Preprocess `json:"preprocess" yaml:"preprocess"`
 	Pretrain   pretrain.Settings  `json:"pretrain" yaml:"pretrain"`
 	Finetune   finetune.Settings  `json:"finetune" yaml:"finetune"`
+	// Accept goes into the bundle, and has no part in training.
+	Accept accept.Rules `json:"accept,omitzero" yaml:"accept"`
 }
 
 // Encoder is the network that the recipe trains.
@@ -125,20 +124,8 @@ func (r Recipe) validate() error {
 	if err := r.Finetune.Validate(); err != nil {
 		return fmt.Errorf("finetune: %w", err)
 	}
+	if err := r.Accept.Validate(); err != nil {
+		return fmt.Errorf("accept: %w", err)
+	}
 	return nil
-}
-
-// decodeStrictly refuses unknown keys, and keeps what into holds under the keys that text leaves out.
-func decodeStrictly(text []byte, into any) error {
-	decoder := yaml.NewDecoder(bytes.NewReader(text))
-	decoder.KnownFields(true)
-	err := decoder.Decode(into)
-	if errors.Is(err, io.EOF) {
-		return errors.New("the file holds no settings")
-	}
-	if mismatch, ok := errors.AsType[*yaml.TypeError](err); ok {
-		cause, _, _ := strings.Cut(mismatch.Errors[0], " in type ")
-		return errors.New(cause)
-	}
-	return err
 }

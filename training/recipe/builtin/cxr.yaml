@@ -38,3 +38,8 @@ finetune:
   balance_labels: true
   keep: best
   augment: {min_area: 0.08, flip: true, operations: 2, magnitude: 6}
+accept: # PediCXR holds frontal views of children under ten
+  modalities: [CR, DX, RG]
+  body_parts: [CHEST]
+  views: [AP, PA]
+  age_below: 10
