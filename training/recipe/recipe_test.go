@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/vit"
@@ -49,6 +50,18 @@ func TestThePapersRecipes(t *testing.T) {
 	}
 }
 
+func TestWhatTheRecipesAccept(t *testing.T) {
+	for name, want := range map[string]accept.Rules{
+		"small": {},
+		"cxr":   {Modalities: []string{"CR", "DX", "RG"}, BodyParts: []string{"CHEST"}, Views: []string{"AP", "PA"}, AgeBelow: 10},
+		"oct":   {Modalities: []string{"OPT", "OCT"}, BodyParts: []string{"EYE"}, Views: []string{}},
+	} {
+		r, err := load(name, "finetune.max_images=1e5", "finetune.weight_decay=0.5")
+		require.NoError(t, err)
+		require.Equal(t, want, r.Accept)
+	}
+}
+
 func TestAFileAndSettingsChangeOnlyWhatTheyName(t *testing.T) {
 	want, err := load("oct")
 	require.NoError(t, err)
@@ -62,25 +75,31 @@ func TestAFileAndSettingsChangeOnlyWhatTheyName(t *testing.T) {
 
 func TestBadSettingsNameTheirFault(t *testing.T) {
 	for setting, cause := range map[string]string{
-		"finetune.epoch=2":               "field epoch not found",
-		"finetune.epochs":                "KEY=VALUE",
-		"finetune.epochs=many":           "many",
-		"finetune.epochs=0":              "finetune: epochs",
-		"finetune.base_rate=.nan":        "base_rate",
-		"finetune.base_rate=0,001":       "--set finetune.base_rate=0,001",
-		"model.heads=7":                  "multiple of 4 and of the 7 heads",
-		"model.patch=7":                  "do not tile",
-		"pretrain.masking=[60,70,80]":    "--set pretrain.masking",
-		"pretrain.masking=[60,70,80,99]": "masking 99%",
-		"pretrain.masking=[.6,.7,.8,.9]": "masking",
-		"pretrain.schedule=fast":         "fixed or adaptive",
-		"task=binary":                    "multilabel or multiclass",
+		"finetune.epoch=2":                 "field epoch not found",
+		"finetune.epochs":                  "KEY=VALUE",
+		"finetune.epochs=many":             "many",
+		"finetune.epochs=2.5":              "finetune.epochs must be a whole number, not 2.5",
+		"model={depth: 1.5}":               "model.depth must be a whole number",
+		"pretrain.masking=[60,70,80,90.5]": "pretrain.masking must be a whole number",
+		"accept.age_from=-1":               "accept: an age must be",
+		"finetune.epochs=0":                "finetune: epochs",
+		"finetune.base_rate=.nan":          "base_rate",
+		"finetune.base_rate=0,001":         "--set finetune.base_rate=0,001",
+		"model.heads=7":                    "multiple of 4 and of the 7 heads",
+		"model.patch=7":                    "do not tile",
+		"pretrain.masking=[60,70,80]":      "--set pretrain.masking",
+		"pretrain.masking=[60,70,80,99]":   "masking 99%",
+		"pretrain.masking=[.6,.7,.8,.9]":   "masking",
+		"pretrain.schedule=fast":           "fixed or adaptive",
+		"task=binary":                      "multilabel or multiclass",
 	} {
 		_, err := load("small", setting)
 		require.ErrorContains(t, err, cause, setting)
 		require.NotContains(t, err.Error(), "\n")
 	}
-	_, err := load("smal")
+	_, err := load(yamlFile(t, "preprocess: {size: 63.9}"))
+	require.ErrorContains(t, err, "preprocess.size must be a whole number")
+	_, err = load("smal")
 	require.ErrorContains(t, err, "none of small, cxr and oct")
 }
 
