@@ -84,7 +84,7 @@ func (r *result) newWriter(class, variant, modality string, seriesNumber int) *w
 		w.line(tag.ManufacturerModelName, r.Model.Name)
 		w.Text(tag.DeviceUID, r.Model.deviceUID())
 		w.line(tag.SoftwareVersions, r.Model.BundleHash)
-		w.code(tag.PurposeOfReferenceCodeSequence, Code{"DCM", "109102", "Processing Equipment"})
+		w.code(tag.PurposeOfReferenceCodeSequence, dcm("109102", "Processing Equipment"))
 	})
 	return w
 }
@@ -176,7 +176,7 @@ func (w *writer) reference(frame int) {
 	}
 }
 
-func (r *result) isVolume() bool { return r.source.frames > 1 }
+func (r *result) isVolume() bool { return r.frameCount > 1 }
 
 // isPlain reports whether text is printable ASCII, and one value.
 func isPlain(text string) bool {

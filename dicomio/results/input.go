@@ -24,7 +24,7 @@ type Input struct {
 	// PixelHash is a digest, as text or bytes, of the model's input for all frames. Unlike one of the
 	// file it survives lossless transcoding. It may be empty where the pixels could not be read.
 	PixelHash string
-	// NotScored is the reason for having no scores, in words for a clinician. Frames is then not read.
+	// NotScored is the reason for having no scores, in words for a clinician. It overrides any in Frames.
 	NotScored string
 	// Comprehensive3D chooses that class for the report, in place of Comprehensive SR.
 	Comprehensive3D bool
@@ -87,7 +87,10 @@ func Build(source *Source, in Input, picture Picture) (report, capture Object, e
 	if err := errors.Join(source.checkUIDs(), in.validate()); err != nil {
 		return Object{}, Object{}, err
 	}
-	r := &result{Input: in, source: source, scores: in.Combine(), identity: identity(source, in)}
+	r := &result{Input: in, source: source, scores: in.Combine(), identity: identity(source, in), frameCount: source.frames}
+	for _, frame := range in.Frames {
+		r.frameCount = max(r.frameCount, frame.Index+1)
+	}
 	if report, err = r.report(); err != nil {
 		return Object{}, Object{}, err
 	}
@@ -103,6 +106,8 @@ type result struct {
 	source   *Source
 	scores   []Score
 	identity string
+	// frameCount is that of the source, whether or not all were scored.
+	frameCount int
 }
 
 func (in Input) scored() bool { return in.NotScored == "" }

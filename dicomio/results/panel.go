@@ -17,13 +17,16 @@ const (
 
 // panel writes the scores, or why there are none, and names the model.
 func (r *result) panel(c *column, pictured bool) {
-	if r.scored() {
-		c.paragraph(headingFont, white, 1, "Model scores")
-	} else {
+	switch {
+	case !r.scored():
 		c.paragraph(hugeFont, alertInk, 1, "NOT SCORED")
+	case r.isVolume():
+		c.paragraph(headingFont, white, 1, "Model scores for the volume")
+	default:
+		c.paragraph(headingFont, white, 1, "Model scores")
 	}
 	if r.isVolume() && pictured {
-		c.paragraph(plainFont, boxInk, 1, fmt.Sprintf("Showing frame %d of %d", r.ShownFrame()+1, r.source.frames))
+		c.paragraph(plainFont, boxInk, 1, fmt.Sprintf("Showing frame %d of %d", r.ShownFrame()+1, r.frameCount))
 	}
 	c.y += margin / 2
 	if r.scored() {
@@ -65,10 +68,9 @@ func (r *result) rows(c *column) {
 	c.y += margin / 4
 	switch {
 	case !thresholds:
-		c.paragraph(smallFont, grey, 2, "No threshold is set, so no finding is reported.")
+		c.paragraph(smallFont, grey, 2, "No threshold is set, so no class is called present or absent.")
 	case len(scores) > roomyRows:
-		c.paragraph(smallFont, grey, 2, "The white mark on a bar is its class's threshold.")
-		c.paragraph(smallFont, alertInk, 2, "► Finding: the score is at or above the threshold.")
+		c.paragraph(smallFont, grey, 3, "A white mark on a bar is a threshold; a bar without one has none. ► marks a finding: a score at or above it.")
 	}
 }
 

@@ -21,7 +21,7 @@ func decimal(value float32) string { return strconv.FormatFloat(float64(value), 
 
 // volumeRule says how Combine worked.
 func (r *result) volumeRule() string {
-	rule := fmt.Sprintf("%d of %d frames were scored, each alone. Each score is the highest of its class over those frames", len(r.Frames), r.source.frames)
+	rule := fmt.Sprintf("%d of %d frames were scored, each alone. Each score is the highest of its class over those frames", len(r.Frames), r.frameCount)
 	if slices.ContainsFunc(r.scores, func(s Score) bool { return s.Normal }) {
 		rule += ", but for a normal class it is the lowest, since one normal frame does not make a volume normal."
 	} else {
