@@ -120,7 +120,7 @@ func decodeISO2022(value []byte, initial textencoding.Encoding) (string, bool) {
 			}
 			part, ok = decodeRun(character, japanese.EUCJP)
 		default:
-			if part = string(value[:1]); initial != nil && strings.Contains("\\^=\r\n\t\f", part) {
+			if part = string(value[:1]); initial != nil && strings.ContainsAny(part, "\\^=\r\n\t\f") {
 				upper = initial
 			}
 		}

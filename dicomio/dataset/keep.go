@@ -73,7 +73,10 @@ func (w *walker) keepContainer(t tag.Tag) (finish func(), err error) {
 	}
 	outer := w.kept
 	w.kept = nil
-	return func() { w.kept = append(outer, entry{tag: t, vr: "SQ", content: w.kept}) }, nil
+	return func() {
+		outer = append(outer, entry{tag: t, vr: "SQ", content: w.kept})
+		w.kept = outer
+	}, nil
 }
 
 func (w *walker) spend(valueCost int) error {

@@ -77,7 +77,8 @@ func TestASourceNeedsItsUIDsButNotItsPixels(t *testing.T) {
 		cut, _ := e.buildFrom(t, file[:end])
 		assert.Equal(t, whole, cut)
 	}
-	_, err := ReadSource(file[:bytes.Index(file, []byte("Phantom"))])
+	start, _, _ := bytes.Cut(file, []byte("Phantom"))
+	_, err := ReadSource(start)
 	assert.ErrorContains(t, err, "truncated")
 	for _, needed := range []tag.Tag{tag.SOPClassUID, tag.SOPInstanceUID, tag.StudyInstanceUID, tag.SeriesInstanceUID} {
 		for _, value := range []string{"", "Secret\n1"} {
