@@ -13,33 +13,60 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/training/progress"
 )
 
-// View turns the only frame of a file into the picture that is kept in memory.
-type View func(ctx context.Context, file *dicomio.File) (*image.Gray, error)
+// decoderVersion is part of every View's name. Raise it with any change to the pixels that dicomio gives for a
+// file, so that caches decode again.
+const decoderVersion = 1
+
+// View is a way to turn the only frame of a file into a picture.
+type View struct {
+	// Name differs between any two views whose pictures may.
+	Name string
+	// Side is the length of the picture's shorter side, at most.
+	Side   int
+	render func(ctx context.Context, file *dicomio.File) (*image.Gray, error)
+}
+
+func newView(kind string, side int, render func(context.Context, *dicomio.File) (*image.Gray, error)) View {
+	return View{Name: fmt.Sprintf("%s-%d-decoder%d", kind, side, decoderVersion), Side: side, render: render}
+}
+
+// Of returns the picture of a file.
+func (v View) Of(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+	if file.Frames() != 1 {
+		return nil, fault.New(dicomio.Unsupported, "the file has %d frames, and a data set takes one image from each file", file.Frames())
+	}
+	return v.render(ctx, file)
+}
 
 // AsServed is the model's input, exactly as the server makes it.
 func AsServed(preprocess dicomio.Preprocess) View {
-	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+	kind := fmt.Sprintf("served%d", preprocess.Resize)
+	if preprocess.DecodeWhole {
+		kind += "whole"
+	}
+	return newView(kind, preprocess.Size, func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
 		input, err := file.Input(ctx, 0, preprocess)
 		return input.Pixels, err
-	}
+	})
 }
 
 // Square is the whole image, resized to a square.
 func Square(side int) View {
-	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+	return newView("square", side, func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
 		return file.Resized(ctx, 0, image.Pt(side, side))
-	}
+	})
 }
 
 // Shrunk is the whole image in its own aspect, with a shorter side of at most side.
 func Shrunk(side int) View {
-	return func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+	return newView("shrunk", side, func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
 		shorter := min(file.Size().X, file.Size().Y)
 		return file.Resized(ctx, 0, file.Size().Mul(min(side, shorter)).Div(shorter))
-	}
+	})
 }
 
 // Decode reads the files on every core, and fails with the name of one that cannot be read.
@@ -48,11 +75,8 @@ func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer
 	images := make([]*image.Gray, len(paths))
 	err := forEach(ctx, len(paths), func(ctx context.Context, i int) error {
 		file, err := dicomio.ReadFile(paths[i])
-		if err == nil && file.Frames() != 1 {
-			err = fmt.Errorf("the file has %d frames, and a data set takes one image from each file", file.Frames())
-		}
 		if err == nil {
-			images[i], err = view(ctx, file)
+			images[i], err = view.Of(ctx, file)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", paths[i], err)

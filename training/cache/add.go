@@ -1,0 +1,167 @@
+package cache
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/currimae/currimae/training/dataset"
+)
+
+// Group is some files, and the views of them that are needed. With no views, only their digests are.
+type Group struct {
+	// Name says in messages what the images are for.
+	Name  string
+	Paths []string
+	Views []dataset.View
+}
+
+// File is what Add found at a path.
+type File struct {
+	// Digest is as dataset.Digests gives it, or empty for a file that could not be opened.
+	Digest string
+	// Skipped marks a file that gives no picture.
+	Skipped bool
+}
+
+// job is one path, however many groups have it.
+type job struct {
+	File
+	path   string
+	groups []*Group
+	cached bool
+}
+
+// Add makes sure that the cache holds a sound copy of every picture that the groups need, and describes their
+// files. It reads a file once, or not at all if it is unchanged and cached. It names and skips unreadable files,
+// and fails if those are more than one in a hundred of a group, rounded up.
+func (c *Cache) Add(ctx context.Context, groups ...*Group) (map[*Group][]File, error) {
+	var jobs []*job
+	byPath := map[string]*job{}
+	for _, group := range groups {
+		for _, path := range group.Paths {
+			if byPath[path] == nil {
+				byPath[path] = &job{path: path}
+				jobs = append(jobs, byPath[path])
+			}
+			byPath[path].groups = append(byPath[path].groups, group)
+		}
+	}
+	if err := c.complete(ctx, groups, jobs); err != nil {
+		return nil, err
+	}
+	files := map[*Group][]File{}
+	for _, group := range groups {
+		for _, path := range group.Paths {
+			files[group] = append(files[group], byPath[path].File)
+		}
+	}
+	return files, nil
+}
+
+func (c *Cache) complete(ctx context.Context, groups []*Group, jobs []*job) error {
+	before, err := c.openShelf(groups)
+	if err != nil {
+		return err
+	}
+	jobs, err = before.lacking(ctx, jobs)
+	before.close()
+	if err != nil || len(jobs) == 0 {
+		return err
+	}
+	lock, err := c.lock(ctx)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	// Whoever had the lock may have decoded the same images.
+	now, err := c.openShelf(groups)
+	if err != nil {
+		return err
+	}
+	defer now.close()
+	if jobs, err = now.lacking(ctx, jobs); err != nil || len(jobs) == 0 {
+		return err
+	}
+	return c.fill(ctx, now, jobs)
+}
+
+// shelf is the ledger and some packs, as they were when it was opened.
+type shelf struct {
+	ledger *table
+	packs  map[string]*pack
+}
+
+func (c *Cache) openShelf(groups []*Group) (shelf, error) {
+	ledger, err := c.openTable(ledgerName, ledgerRowSize)
+	if err != nil {
+		return shelf{}, err
+	}
+	s := shelf{ledger: ledger, packs: map[string]*pack{}}
+	for _, group := range groups {
+		for _, view := range group.Views {
+			if s.packs[view.Name] != nil {
+				continue
+			}
+			opened, err := c.openPack(view)
+			if err != nil {
+				s.close()
+				return shelf{}, err
+			}
+			s.packs[view.Name] = opened
+		}
+	}
+	return s, nil
+}
+
+func (s shelf) close() {
+	s.ledger.file.Close()
+	for _, p := range s.packs {
+		p.close()
+	}
+}
+
+// lacking returns the jobs whose files have to be read.
+func (s shelf) lacking(ctx context.Context, jobs []*job) ([]*job, error) {
+	err := onEveryCore(ctx, jobs, func(_ context.Context, j *job) error {
+		// What is wrong with a file is reported when it is read.
+		if file, err := describe(j.path); err == nil {
+			j.Digest = file.digestIn(s.ledger)
+			j.cached = j.Digest != "" && len(s.packsWithout(j)) == 0
+		}
+		return nil
+	})
+	return slices.DeleteFunc(jobs, func(j *job) bool { return j.cached }), err
+}
+
+// packsWithout lists the packs that should hold a picture of the job's file, and do not.
+func (s shelf) packsWithout(j *job) (packs []*pack) {
+	for _, group := range j.groups {
+		for _, view := range group.Views {
+			if p := s.packs[view.Name]; !slices.Contains(packs, p) && !p.holds(j.Digest) {
+				packs = append(packs, p)
+			}
+		}
+	}
+	return packs
+}
+
+// onEveryCore hands the jobs out in order, so that a pack is written and checked nearly in sequence.
+func onEveryCore(ctx context.Context, jobs []*job, work func(context.Context, *job) error) error {
+	var taken atomic.Int64
+	workers, ctx := errgroup.WithContext(ctx)
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() error {
+			for i := taken.Add(1) - 1; i < int64(len(jobs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
+				if err := work(ctx, jobs[i]); err != nil {
+					return err
+				}
+			}
+			return ctx.Err()
+		})
+	}
+	return workers.Wait()
+}

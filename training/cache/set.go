@@ -1,0 +1,95 @@
+package cache
+
+import (
+	"bufio"
+	"fmt"
+	"image"
+	"os"
+
+	"github.com/currimae/currimae/training/dataset"
+)
+
+// Set is a list of cached pictures and their labels. All of it is mapped, so it takes no heap however long it is.
+// It is safe for concurrent use.
+type Set struct {
+	name   string
+	pixels mapping
+	// Each of the rows is an entry, and a byte for each label.
+	rows    mapping
+	rowSize int
+}
+
+// Open lists one view of the files with the given digests, which Add has cached. labels is nil, or has a row for each.
+func (c *Cache) Open(view dataset.View, digests []string, labels [][]bool) (*Set, error) {
+	p, err := c.openPack(view)
+	if err != nil {
+		return nil, err
+	}
+	defer p.close()
+	s := &Set{name: p.file.Name(), rowSize: entrySize}
+	if len(labels) > 0 {
+		s.rowSize += len(labels[0])
+	}
+	list, err := os.CreateTemp(c.dir, "list")
+	if err != nil {
+		return nil, unwritable(err)
+	}
+	defer list.Close()
+	// Without a name, the list is out of harm's way and ends with the process.
+	if err := os.Remove(list.Name()); err != nil {
+		return nil, err
+	}
+	rows := bufio.NewWriter(list)
+	for i, digest := range digests {
+		row := append(rows.AvailableBuffer(), p.entry(digest)...)
+		if len(row) == 0 {
+			return nil, s.damaged()
+		}
+		for class := range s.rowSize - entrySize {
+			if row = append(row, 0); labels[i][class] {
+				row[len(row)-1] = 1
+			}
+		}
+		_, _ = rows.Write(row) // Flush has the error
+	}
+	if err := rows.Flush(); err != nil {
+		return nil, unwritable(err)
+	}
+	if s.rows, err = mapFile(list); err != nil {
+		return nil, err
+	}
+	s.pixels, p.pixels = p.pixels, nil
+	return s, nil
+}
+
+// Len is the number of pictures.
+func (s *Set) Len() int { return len(s.rows) / s.rowSize }
+
+// Image returns a copy of a picture, checked against its sum.
+func (s *Set) Image(i int) (*image.Gray, error) {
+	picture := entry(s.rows.read(uint64(i*s.rowSize), entrySize)).picture(s.pixels)
+	if picture == nil {
+		return nil, s.damaged()
+	}
+	return picture, nil
+}
+
+// Labels returns the labels of a picture.
+func (s *Set) Labels(i int) []bool {
+	labels := make([]bool, s.rowSize-entrySize)
+	for class := range labels {
+		labels[class] = s.rows[i*s.rowSize+entrySize+class] == 1
+	}
+	return labels
+}
+
+// Close ends the mappings.
+func (s *Set) Close() {
+	s.pixels.close()
+	s.rows.close()
+	s.pixels, s.rows = nil, nil
+}
+
+func (s *Set) damaged() error {
+	return fmt.Errorf("%s was damaged while in use: the same command repairs it and goes on", s.name)
+}
