@@ -29,6 +29,7 @@ var tiny = strings.Fields(`--set model.patch=4 --set model.width=32 --set model.
 
 func currimae(t *testing.T, args ...string) string {
 	t.Helper()
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
 	var results bytes.Buffer
 	root := rootCommand()
 	root.SetArgs(args)

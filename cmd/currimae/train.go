@@ -49,6 +49,8 @@ func trainingCommand(use, short string, do func(*cobra.Command, pipeline.Options
 	flags.StringArrayVar(&options.Set, "set", nil, "change one setting of the recipe, as `KEY=VALUE` (repeats)")
 	flags.Uint64Var(&seed, "seed", 0, "seed of the weights, batches and augmentation; the split ignores it")
 	flags.StringVar(&options.Out, "out", "", "`folder` of the run")
+	flags.StringVar(&options.Cache, "cache", "", "`folder` of decoded images, which runs share (default ~/.cache/currimae)")
+	flags.DurationVar(&options.CheckpointEvery, "checkpoint-every", pipeline.DefaultCheckpointEvery, "`time` between checkpoints, such as 90s")
 	defaultRecipe := ""
 	if pretrains {
 		defaultRecipe = recipe.Default

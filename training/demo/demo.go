@@ -56,6 +56,7 @@ func Run(ctx context.Context, o pipeline.Options) error {
 			return err
 		}
 	}
+	o.Cache = filepath.Join(scratch, "cache")
 	o.Recipe, o.Set = recipe.Default, slices.Concat(shortened, o.Set)
 	if err := pipeline.Train(ctx, o); err != nil {
 		return err

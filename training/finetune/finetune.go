@@ -3,11 +3,8 @@ package finetune
 
 import (
 	"context"
-	"errors"
 	"image"
 	"io"
-	"math"
-	"slices"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
@@ -21,9 +18,9 @@ import (
 )
 
 // Labelled is decoded images and a row of labels for each.
-type Labelled struct {
-	Images []*image.Gray
-	Labels [][]bool
+type Labelled interface {
+	trainer.Images
+	Labels(i int) []bool
 }
 
 // Job is what the fine-tunings of a run have in common.
@@ -37,12 +34,6 @@ type Job struct {
 	Progress          io.Writer
 }
 
-// Result is the weights of the kept epoch, which counts from 1.
-type Result struct {
-	Weights weights.Set
-	Epoch   int
-}
-
 // View is the picture that crops are taken from. It has the aspect that serving gives the image, and twice
 // the input's resolution, so that small crops keep their detail.
 func View(encoder vit.Encoder) dataset.View {
@@ -52,8 +43,8 @@ func View(encoder vit.Encoder) dataset.View {
 	return dataset.Shrunk(2 * encoder.Input.Size)
 }
 
-// Run trains the whole network, starting from the weights of a pretrained encoder.
-func (j Job) Run(ctx context.Context, name string, encoder weights.Set) (Result, error) {
+// Run trains the whole network, starting from the weights of a pretrained encoder. The result is the checkpoint's Best.
+func (j Job) Run(ctx context.Context, name string, encoder weights.Set, resume trainer.Resume) (trainer.Checkpoint, error) {
 	specs := j.Network.Specs()
 	start := weights.Init(specs, trainer.Random(j.Seed, name, "head"))
 	for tensorName := range start {
@@ -61,66 +52,48 @@ func (j Job) Run(ctx context.Context, name string, encoder weights.Set) (Result,
 			start[tensorName] = pretrained
 		}
 	}
-	balance := positiveWeights(j.Train.Labels, j.BalanceLabels)
+	balance := positiveWeights(j.Train, j.BalanceLabels)
 	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
-		return crossEntropy(j.Network.Task, j.Network.Forward(p, inputs[0], inputs[1]).Logits, inputs[2], balance)
+		return crossEntropy(j.Network.Task, j.Network.Forward(p, trainer.Levels(inputs[0]), inputs[1]).Logits, inputs[2], balance)
 	}
-	t, err := trainer.New(j.Backend, specs, trainer.State{Weights: start}, j.optimiser(j.Network), loss, j.Lanes())
+	t, err := trainer.New(j.Backend, specs, resume.State(trainer.State{Weights: start}), j.optimiser(j.Network), loss, j.Lanes())
 	if err != nil {
-		return Result{}, err
+		return trainer.Checkpoint{}, err
 	}
 	defer t.Close()
-	logitsOf, err := t.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		return []*graph.Node{j.Network.Forward(p, inputs[0], nil).Logits}
-	})
+	validate, err := j.validator(t.Store)
 	if err != nil {
-		return Result{}, err
+		return trainer.Checkpoint{}, err
 	}
-
-	epochs, perEpoch := j.Length(len(j.Train.Images), 1)
-	kept, lowestCost := Result{}, math.Inf(1)
-	validate := func(epoch int) error {
-		if j.Keep == keepLast && epoch < epochs-1 {
-			return nil
-		}
-		logits, err := models.Predict(ctx, logitsOf, j.Validation.Images)
-		if err != nil {
-			return err
-		}
-		if slices.ContainsFunc(logits, func(v float32) bool { return math.IsNaN(float64(v)) || math.IsInf(float64(v), 0) }) {
-			return errors.New("the validation scores are no longer finite: lower the learning rate")
-		}
-		if cost := validationCost(j.Network.Task, logits, j.Validation.Labels); cost < lowestCost {
-			lowestCost, kept.Epoch = cost, epoch+1
-			kept.Weights, err = t.Read(specs)
-		}
-		return err
-	}
-	_, err = t.Fit(ctx, trainer.Cycle{
+	epochs, perEpoch := j.Length(j.Train.Len(), 1)
+	return t.Fit(ctx, trainer.Cycle{
 		Settings: j.Settings.Settings, Name: name, Seed: j.Seed, Progress: j.Progress,
-		Images: len(j.Train.Images), Passes: epochs, PerEpoch: perEpoch,
-		Inputs: j.inputs, AfterEpoch: validate,
+		Images: j.Train.Len(), Passes: epochs, PerEpoch: perEpoch,
+		Inputs: j.inputs, Validate: validate, KeepBest: j.Keep == keepBest, Resume: resume,
 	})
-	return kept, err
 }
 
 // inputs gives each example a view, its DropPath draws and its labels.
-func (j Job) inputs(examples []trainer.Example) []any {
+func (j Job) inputs(examples []trainer.Example) ([]any, error) {
 	var views []*image.Gray
 	var scales []float32
 	labels := make([]float32, len(examples)*j.Network.Classes)
 	for i, example := range examples {
-		views = append(views, j.Augment.Apply(j.Train.Images[example.Index], j.Network.Input, example.RNG))
+		source, err := j.Train.Image(example.Index)
+		if err != nil {
+			return nil, err
+		}
+		views = append(views, j.Augment.Apply(source, j.Network.Input, example.RNG))
 		scales = append(scales, j.branchScales(j.Network.Depth, example.RNG)...)
-		for class, present := range j.Train.Labels[example.Index] {
+		for class, present := range j.Train.Labels(example.Index) {
 			if present {
 				labels[i*j.Network.Classes+class] = 1
 			}
 		}
 	}
 	return []any{
-		models.Batch(views),
+		trainer.Bytes(views),
 		tensors.FromFlatDataAndDimensions(scales, len(examples), 2*j.Network.Depth),
 		tensors.FromFlatDataAndDimensions(labels, len(examples), j.Network.Classes),
-	}
+	}, nil
 }

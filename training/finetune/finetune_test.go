@@ -4,9 +4,11 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/models"
@@ -53,21 +55,28 @@ func TestDropPathGrowsWithDepthAndKeepsTheMean(t *testing.T) {
 	}
 }
 
+type labelled struct {
+	trainer.InMemory
+	labels [][]bool
+}
+
+func (l labelled) Labels(i int) []bool { return l.labels[i] }
+
 func TestPositiveWeights(t *testing.T) {
-	labels := [][]bool{{true, false, true}, {false, false, true}, {false, false, true}, {false, false, true}}
+	labels := labelled{phantom.Series(1, 4), [][]bool{{true, false, true}, {false, false, true}, {false, false, true}, {false, false, true}}}
 	require.Equal(t, []float32{3, 1, 1}, positiveWeights(labels, true))
 	require.Equal(t, []float32{1, 1, 1}, positiveWeights(labels, false))
 }
 
 func TestValidationCost(t *testing.T) {
 	logits, labels := []float32{2, 0, 1, -200}, [][]bool{{true, false}, {false, true}}
-	require.Equal(t, 0.5, validationCost(bundle.MultiClass, logits, labels))
-	require.InDelta(t, (0.126928+0.693147+1.313262+200)/4, validationCost(bundle.MultiLabel, logits, labels), 1e-6)
+	require.Equal(t, 1.0, validationCost(bundle.MultiClass, logits, labels))
+	require.InDelta(t, (0.126928+0.693147+1.313262+200)/2, validationCost(bundle.MultiLabel, logits, labels), 1e-6)
 }
 
 // tinyJob shows every image whole in every step.
 func tinyJob(task bundle.Task) Job {
-	data := Labelled{Images: phantom.Series(12, 5), Labels: [][]bool{{true, false}, {false, true}, {false, true}, {true, false}, {false, true}}}
+	data := labelled{phantom.Series(12, 5), [][]bool{{true, false}, {false, true}, {false, true}, {true, false}, {false, true}}}
 	return Job{
 		Settings: Settings{
 			Settings:   trainer.Settings{Epochs: 3, Batch: 5, MicroBatch: 2, BaseRate: 0.5, Betas: [2]float64{0.9, 0.99}, WeightDecay: 0.05},
@@ -84,12 +93,12 @@ func TestThreeStepsAgreeWithPyTorch(t *testing.T) {
 		start := modeltest.Weights(job.Network.Specs(), 1)
 		var want map[string][]float32
 		oracle.Python(t, "../../models/modeltest/testdata/reference.py", map[string]any{
-			"ask": "finetune", "task": task, "weights": start, "images": models.Pixels(job.Train.Images), "labels": job.Train.Labels,
+			"ask": "finetune", "task": task, "weights": start, "images": models.Pixels(job.Train.(labelled).InMemory), "labels": job.Train.(labelled).labels,
 			"rates": []float64{job.Rate(0, 3), job.Rate(1, 3), job.Rate(2, 3)},
 		}, &want)
-		result, err := job.Run(t.Context(), "test", start)
+		result, err := job.Run(t.Context(), "test", start, trainer.Resume{})
 		require.NoError(t, err)
-		for name, got := range result.Weights {
+		for name, got := range result.Best {
 			if strings.HasSuffix(name, "qkv.bias") {
 				// Softmax ignores the keys' bias. Its gradient is rounding noise, which Adam scales up to a full step.
 				copy(got.Data[16:32], want[name][16:32])
@@ -108,13 +117,33 @@ func TestTheBestEpochIsKeptAndTheEarliestWinsTies(t *testing.T) {
 	job := tinyJob(bundle.MultiLabel)
 	job.Keep, job.BalanceLabels, job.BaseRate, job.Epochs = keepBest, false, 0.05, 4
 	kept := func() int {
-		result, err := job.Run(t.Context(), "test", nil)
+		result, err := job.Run(t.Context(), "test", nil, trainer.Resume{})
 		require.NoError(t, err)
-		return result.Epoch
+		return result.History.BestEpoch
 	}
 	require.Equal(t, 4, kept(), "the loss on the training images falls to the end")
-	job.Validation.Labels = [][]bool{{true, false}, {true, false}, {true, false}, {true, false}, {true, false}}
+	job.Validation = labelled{phantom.Series(12, 5), slices.Repeat([][]bool{{true, false}}, 5)}
 	require.Equal(t, 1, kept(), "the loss on contrary labels rises")
 	job.Network.Task = bundle.MultiClass
 	require.Equal(t, 1, kept(), "accuracy stays where it is")
+}
+
+func TestValidationCountsEveryImageOnce(t *testing.T) {
+	job := tinyJob(bundle.MultiLabel)
+	data := labelled{phantom.Series(12, 55), slices.Repeat(job.Train.(labelled).labels, 11)}
+	job.Validation = data
+	store, err := models.NewStore(job.Backend, modeltest.Weights(job.Network.Specs(), 1))
+	require.NoError(t, err)
+	defer store.Close()
+	fromFloats, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
+		return []*graph.Node{job.Network.Forward(p, inputs[0], nil).Logits}
+	})
+	require.NoError(t, err)
+	logits, err := models.Run(fromFloats, models.Batch(data.InMemory))
+	require.NoError(t, err)
+	validate, err := job.validator(store)
+	require.NoError(t, err)
+	cost, err := validate(t.Context())
+	require.NoError(t, err)
+	require.InDelta(t, validationCost(bundle.MultiLabel, logits, data.labels)/55, cost, 1e-6)
 }

@@ -23,23 +23,25 @@ func crossEntropy(task bundle.Task, logits, labels *graph.Node, positiveWeights 
 }
 
 // positiveWeights is negatives over positives for each label, or 1 where balance is off or a side is empty.
-func positiveWeights(labels [][]bool, balance bool) []float32 {
-	weights := slices.Repeat([]float32{1}, len(labels[0]))
-	for class := range weights {
-		positives := 0
-		for _, row := range labels {
-			if row[class] {
-				positives++
+func positiveWeights(data Labelled, balance bool) []float32 {
+	counts := make([]int, len(data.Labels(0)))
+	for i := range data.Len() {
+		for class, present := range data.Labels(i) {
+			if present {
+				counts[class]++
 			}
 		}
-		if balance && positives > 0 && positives < len(labels) {
-			weights[class] = float32(len(labels)-positives) / float32(positives)
+	}
+	weights := slices.Repeat([]float32{1}, len(counts))
+	for class, positives := range counts {
+		if balance && positives > 0 && positives < data.Len() {
+			weights[class] = float32(data.Len()-positives) / float32(positives)
 		}
 	}
 	return weights
 }
 
-// validationCost is what the kept epoch has least of: the share of images given the wrong class, or for a
+// validationCost is what the kept epoch has least of, summed over images: 1 for the wrong class, or for a
 // multi-label task the unweighted loss.
 func validationCost(task bundle.Task, logits []float32, labels [][]bool) float64 {
 	classes, cost := len(labels[0]), 0.0
@@ -59,5 +61,5 @@ func validationCost(task bundle.Task, logits []float32, labels [][]bool) float64
 			cost += (max(against, 0) + math.Log1p(math.Exp(-math.Abs(against)))) / float64(classes)
 		}
 	}
-	return cost / float64(len(labels))
+	return cost
 }

@@ -3,15 +3,12 @@ package pipeline
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"slices"
 
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/dataset"
-	"github.com/currimae/currimae/training/finetune"
 	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/recipe"
 )
@@ -43,56 +40,17 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	return &split, nil
 }
 
-// pretrainingImages lists the unlabelled images, or else the training images, and gives their digests.
-// It takes each content once, and never that of a validation or held-out test image.
-func pretrainingImages(ctx context.Context, unlabeled []string, split *dataset.Split) (paths, taken []string, err error) {
-	var held, found []string
-	if split != nil {
-		held = slices.Concat(split.Validation.Paths(), split.Test.Paths())
-	}
-	if split != nil && len(unlabeled) == 0 {
-		found = split.Train.Paths()
-	}
-	for _, source := range unlabeled {
-		images, took, err := dataset.Unlabeled(source)
-		if err != nil {
-			return nil, nil, err
-		}
-		slog.Info("read unlabelled images", "from", source, "took", took, "images", len(images))
-		found = append(found, images...)
-	}
-	all := slices.Concat(held, found)
-	digests, err := dataset.Digests(ctx, all)
-	if err != nil {
-		return nil, nil, err
-	}
-	seen := map[string]bool{}
-	for i, digest := range digests {
-		if i >= len(held) && !seen[digest] {
-			paths, taken = append(paths, all[i]), append(taken, digest)
-		}
-		seen[digest] = true
-	}
-	if len(paths) == 0 {
-		return nil, nil, errors.New("no images are left to pretrain on: name some with --data or --unlabeled")
-	}
-	return paths, taken, nil
-}
-
-// fingerprint digests a split's images, labels and classes.
+// fingerprint reads a split's images for its labelledFingerprint.
 func fingerprint(ctx context.Context, split *dataset.Split) (string, error) {
-	digest := sha256.New()
-	for _, set := range []dataset.Set{split.Train, split.Validation} {
-		images, err := dataset.Digests(ctx, set.Paths())
-		if err != nil {
-			return "", err
-		}
-		fmt.Fprintf(digest, "%s %q %s %v\n", set.Task, set.Classes, dataset.Fingerprint(images), set.Labels())
-	}
-	return fmt.Sprintf("%x", digest.Sum(nil)), nil
+	digests, err := dataset.Digests(ctx, slices.Concat(split.Train.Paths(), split.Validation.Paths()))
+	return labelledFingerprint(split, digests[:len(split.Train.Samples)], digests[len(split.Train.Samples):]), err
 }
 
-func decodeLabelled(ctx context.Context, set dataset.Set, view dataset.View, progress io.Writer) (finetune.Labelled, error) {
-	images, err := dataset.Decode(ctx, set.Paths(), view, progress)
-	return finetune.Labelled{Images: images, Labels: set.Labels()}, err
+// labelledFingerprint sums up a split's classes, labels and the digests of its images.
+func labelledFingerprint(split *dataset.Split, train, validation []string) string {
+	digest := sha256.New()
+	for i, set := range []dataset.Set{split.Train, split.Validation} {
+		fmt.Fprintf(digest, "%s %q %s %v\n", set.Task, set.Classes, dataset.Fingerprint([][]string{train, validation}[i]), set.Labels())
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
 }

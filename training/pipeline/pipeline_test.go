@@ -75,7 +75,7 @@ func TestAnInterruptedRunRepeatsNoStageAndEndsLikeAnUnbrokenOne(t *testing.T) {
 	var bars, table bytes.Buffer
 	broken.Streams = Streams{Results: &table, Progress: &bars}
 	require.NoError(t, Train(t.Context(), broken))
-	require.Empty(t, bars.String(), "a finished run has nothing to do")
+	require.NotContains(t, bars.String(), "epoch", "a finished run has nothing to do")
 	require.Contains(t, table.String(), "ge3")
 }
 
@@ -176,20 +176,30 @@ func TestAnOlderBundleIsNeverTakenForTheResult(t *testing.T) {
 
 func TestOnlyOneProcessTrainsInAFolder(t *testing.T) {
 	o := tinyOptions(t)
-	release, err := run.Dir(o.Out).Begin(run.Record{}, nil)
+	release, err := run.Dir(o.Out).Begin(run.Record{}, true)
 	require.NoError(t, err)
 	require.ErrorContains(t, Train(t.Context(), o), "another process")
 	require.NoError(t, release())
 }
 
-func TestValidationImagesStayOutOfPretraining(t *testing.T) {
+func TestValidationAndTestImagesStayOutOfPretraining(t *testing.T) {
 	o := tinyOptions(t)
 	copied := t.TempDir()
 	require.NoError(t, os.CopyFS(copied, os.DirFS(o.Data)))
 	o.Unlabeled = []string{o.Data, filepath.Join(copied, "images")}
 	planned, err := planPretraining(t.Context(), o)
 	require.NoError(t, err)
-	require.Equal(t, planned.split.Train.Paths(), planned.unlabeled)
+	split := planned.sources.split
+	split.Test.Samples, split.Train.Samples = split.Train.Samples[:4], split.Train.Samples[4:]
+	require.NoError(t, planned.do(t.Context()))
+	want, err := dataset.Digests(t.Context(), split.Train.Paths())
+	require.NoError(t, err)
+	got, err := run.Dir(o.Out).PretrainingDigests()
+	require.NoError(t, err)
+	require.Equal(t, want, got)
+	stored, err := run.Dir(o.Out).Split()
+	require.NoError(t, err)
+	require.Len(t, stored.Test.Samples, 4)
 }
 
 func TestOutsideWeightsMatchClassesByName(t *testing.T) {

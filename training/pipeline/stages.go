@@ -4,31 +4,38 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"log/slog"
-	"slices"
+	"time"
 
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
-	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/finetune"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/run"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 // training is a run in progress.
 type training struct {
 	Streams
-	dir       run.Dir
-	record    run.Record
-	split     *dataset.Split
-	unlabeled []string
-	digests   []string
-	// pending names the networks that were not fine-tuned at the start, and job fine-tunes them.
-	pending []string
-	job     finetune.Job
+	dir             run.Dir
+	record          run.Record
+	cache           string
+	checkpointEvery time.Duration
+	// load turns sources into images, task and classes.
+	sources sources
+	images  images
+	task    bundle.Task
+	classes int
+}
+
+func newTraining(o Options, dir string, record run.Record) *training {
+	return &training{
+		Streams: o.Streams, dir: run.Dir(dir), record: record,
+		cache: o.Cache, checkpointEvery: cmp.Or(o.CheckpointEvery, DefaultCheckpointEvery),
+	}
 }
 
 // networkNames lists the snapshots, in the order of their stages, and then their soup.
@@ -41,78 +48,49 @@ func networkNames() (names []string) {
 
 func (t *training) snapshots() run.Dir { return cmp.Or(run.Dir(t.record.From), t.dir) }
 
-func (t *training) pretrain(ctx context.Context) (err error) {
-	if err := t.dir.SavePretrainingDigests(t.digests); err != nil {
-		return err
-	}
-	first := 0
-	for first < pretrain.Stages && t.dir.HasSnapshot(first) {
-		first++
-	}
-	if first == pretrain.Stages {
-		slog.Info("pretraining is finished already")
-		return nil
-	}
+func (t *training) pretrain(ctx context.Context) error {
 	r := t.record.Recipe
 	job := pretrain.Job{
-		Settings: r.Pretrain, Backend: models.CPU(), Encoder: r.Encoder(), Seed: t.record.PretrainSeed, Progress: t.Progress,
+		Settings: r.Pretrain, Backend: models.CPU(), Encoder: r.Encoder(), Seed: t.record.PretrainSeed,
+		Images: t.images.pretraining, Progress: t.Progress,
 	}
-	if job.Images, err = dataset.Decode(ctx, t.unlabeled, pretrain.View(job.Encoder), t.Progress); err != nil {
-		return err
-	}
-	state := job.Start()
-	if first > 0 {
-		slog.Info("resuming pretraining", "after", run.SnapshotName(first-1))
-		if state, err = t.dir.State(first - 1); err != nil {
+	return t.runPhase(run.Pretraining, networkNames()[:pretrain.Stages], func(stage int, resume trainer.Resume) (err error) {
+		from := job.Start()
+		if stage > 0 {
+			if from, err = t.dir.State(stage - 1); err != nil {
+				return err
+			}
+		}
+		end, err := job.Stage(ctx, stage, from, resume)
+		if err != nil {
 			return err
 		}
-	}
-	for stage := first; stage < pretrain.Stages; stage++ {
-		var loss float64
-		if state, loss, err = job.Stage(ctx, stage, state); err != nil {
-			return fmt.Errorf("pretraining stage %d: %w", stage+1, err)
-		}
-		if err := t.dir.SaveState(stage, state); err != nil {
+		sheet, err := job.Sheet(stage, end.Weights)
+		if err != nil {
 			return err
 		}
-		slog.Info("pretrained", "model", run.SnapshotName(stage), "loss", fmt.Sprintf("%.4f", loss))
-	}
-	return nil
-}
-
-func (t *training) prepareFinetuning(ctx context.Context) (err error) {
-	if t.pending = slices.DeleteFunc(networkNames(), t.dir.HasNetwork); len(t.pending) == 0 {
-		slog.Info("fine-tuning is finished already")
-		return nil
-	}
-	r, train := t.record.Recipe, t.split.Train
-	t.job = finetune.Job{
-		Settings: r.Finetune, Backend: models.CPU(), Seed: t.record.FinetuneSeed, Progress: t.Progress,
-		Network: vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: train.Task, Classes: len(train.Classes)},
-	}
-	if t.job.Train, err = decodeLabelled(ctx, train, finetune.View(r.Encoder()), t.Progress); err != nil {
-		return err
-	}
-	t.job.Validation, err = decodeLabelled(ctx, t.split.Validation, dataset.AsServed(r.Preprocess), t.Progress)
-	return err
+		return t.dir.SaveSnapshot(stage, end, sheet)
+	})
 }
 
 func (t *training) finetune(ctx context.Context) error {
-	for _, name := range t.pending {
-		encoder, err := t.encoder(name)
-		if err != nil {
-			return err
-		}
-		result, err := t.job.Run(ctx, name, encoder)
-		if err != nil {
-			return fmt.Errorf("fine-tuning %s: %w", name, err)
-		}
-		if err := t.dir.SaveNetwork(name, result); err != nil {
-			return err
-		}
-		slog.Info("fine-tuned", "model", name, "epoch_kept", result.Epoch)
+	r, names := t.record.Recipe, networkNames()
+	job := finetune.Job{
+		Settings: r.Finetune, Backend: models.CPU(), Seed: t.record.FinetuneSeed, Progress: t.Progress,
+		Network: vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: t.task, Classes: t.classes},
+		Train:   t.images.train, Validation: t.images.validation,
 	}
-	return nil
+	return t.runPhase(run.Finetuning, names, func(i int, resume trainer.Resume) error {
+		encoder, err := t.encoder(names[i])
+		if err != nil {
+			return err
+		}
+		end, err := job.Run(ctx, names[i], encoder, resume)
+		if err != nil {
+			return err
+		}
+		return t.dir.SaveNetwork(names[i], end)
+	})
 }
 
 // encoder returns the pretrained weights that the named network starts from: one snapshot, or the mean of all.

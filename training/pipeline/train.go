@@ -10,13 +10,16 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/currimae/currimae/serve/onnxrt"
-	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/recipe"
 	"github.com/currimae/currimae/training/run"
 )
+
+// DefaultCheckpointEvery is the most work that a kill loses, unless Options say otherwise.
+const DefaultCheckpointEvery = 5 * time.Minute
 
 // Options say what to train.
 type Options struct {
@@ -28,6 +31,10 @@ type Options struct {
 	// Seed is nil to keep that of the snapshots, or for 0.
 	Seed *uint64
 	Out  string
+	// Cache is the folder of decoded images, or empty for the user's.
+	Cache string
+	// CheckpointEvery is the time between checkpoints, or 0 for DefaultCheckpointEvery.
+	CheckpointEvery time.Duration
 	Streams
 }
 
@@ -45,8 +52,8 @@ func Train(ctx context.Context, o Options) error {
 	if err != nil {
 		return err
 	}
-	// Fine-tuning gets ready first, so that its faults show before the hours of pretraining.
-	return t.do(ctx, t.prepareFinetuning, t.pretrain, t.finetune, t.export)
+	t.sources.finetunes = true
+	return t.do(ctx, t.pretrain, t.finetune, t.export)
 }
 
 // Pretrain does the stages up to the four snapshots.
@@ -65,7 +72,7 @@ func Finetune(ctx context.Context, from string, o Options) error {
 	if err != nil {
 		return err
 	}
-	return t.do(ctx, t.prepareFinetuning, t.finetune, t.export)
+	return t.do(ctx, t.finetune, t.export)
 }
 
 func planPretraining(ctx context.Context, o Options) (*training, error) {
@@ -80,14 +87,13 @@ func planPretraining(ctx context.Context, o Options) (*training, error) {
 		return nil, fmt.Errorf("the recipe %s pretrains on other images than it fine-tunes on: name them with --unlabeled", o.Recipe)
 	}
 	seed := *cmp.Or(o.Seed, new(uint64))
-	t := &training{Streams: o.Streams, dir: run.Dir(o.Out), record: run.Record{Recipe: r, PretrainSeed: seed, FinetuneSeed: seed}}
+	t := newTraining(o, o.Out, run.Record{Recipe: r, PretrainSeed: seed, FinetuneSeed: seed})
 	if o.Data != "" {
 		if err := t.openData(ctx, o.Data); err != nil {
 			return nil, err
 		}
 	}
-	t.unlabeled, t.digests, err = pretrainingImages(ctx, o.Unlabeled, t.split)
-	t.record.PretrainData = dataset.Fingerprint(t.digests)
+	t.sources.pretraining, err = listPretraining(o.Unlabeled, t.sources.split)
 	return t, err
 }
 
@@ -96,7 +102,8 @@ func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, er
 	if err != nil {
 		return nil, err
 	}
-	t := &training{Streams: o.Streams, dir: run.Dir(cmp.Or(o.Out, string(from))), record: source}
+	t := newTraining(o, cmp.Or(o.Out, string(from)), source)
+	t.sources.finetunes = true
 	if source.From == "" && absolute(string(t.dir)) != absolute(string(from)) {
 		t.record.From = absolute(string(from))
 	}
@@ -129,18 +136,17 @@ func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, er
 }
 
 func (t *training) openData(ctx context.Context, path string) (err error) {
-	if t.split, err = openSplit(ctx, path, t.record.Recipe); err != nil {
+	if t.sources.split, err = openSplit(ctx, path, t.record.Recipe); err != nil {
 		return err
 	}
-	if source := t.split.Train.Source; strings.HasPrefix(absolute(string(t.dir)), source+string(filepath.Separator)) {
+	if source := t.sources.split.Train.Source; strings.HasPrefix(absolute(string(t.dir)), source+string(filepath.Separator)) {
 		return fmt.Errorf("--out must not lie in %s, where it would be read as a class", source)
 	}
 	t.record.Data = absolute(path)
-	t.record.FinetuneData, err = fingerprint(ctx, t.split)
-	return err
+	return nil
 }
 
-// do runs steps while it holds the run's folder.
+// do loads the images and runs steps while it holds the run's folder.
 func (t *training) do(ctx context.Context, steps ...func(context.Context) error) error {
 	// Export needs the runtime, and the end of a run is too late to miss it.
 	if _, err := onnxrt.Version(); err != nil {
@@ -149,15 +155,17 @@ func (t *training) do(ctx context.Context, steps ...func(context.Context) error)
 	if t.dir == "" {
 		return errors.New("--out must name the run's folder")
 	}
-	release, err := t.dir.Begin(t.record, t.split)
+	release, err := t.dir.Begin(t.record, t.sources.finetunes)
 	if err != nil {
 		return err
 	}
+	err = t.load(ctx)
+	defer t.images.close()
 	for i := 0; i < len(steps) && err == nil; i++ {
 		err = steps[i](ctx)
 	}
 	if errors.Is(err, context.Canceled) {
-		err = errors.New("interrupted: the same command goes on from the last finished stage")
+		err = errors.New("interrupted, with the work so far saved: run the same command to go on")
 	}
 	return cmp.Or(err, release())
 }

@@ -27,7 +27,7 @@ type Job struct {
 	Encoder vit.Encoder
 	Seed    uint64
 	// Images are decoded as View says.
-	Images   []*image.Gray
+	Images   trainer.Images
 	Progress io.Writer
 }
 
@@ -44,32 +44,27 @@ func (j Job) Start() trainer.State {
 	return trainer.State{Weights: weights.Init(j.Network(j.Encoder).Specs(), trainer.Random(j.Seed, "autoencoder"))}
 }
 
-// Stage trains one stage, counted from 0, and returns its last state and loss.
+// Stage trains one stage, counted from 0, and returns what it leaves.
 // Weights and moments run on from the state that the stage before left.
-func (j Job) Stage(ctx context.Context, stage int, from trainer.State) (trainer.State, float64, error) {
+func (j Job) Stage(ctx context.Context, stage int, from trainer.State, resume trainer.Resume) (trainer.Checkpoint, error) {
 	network := j.Network(j.Encoder)
 	visible := network.Visible(j.Masking[stage])
 	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
-		return network.Loss(p, inputs[0], inputs[1], visible)
+		return network.Loss(p, trainer.Levels(inputs[0]), inputs[1], visible)
 	}
-	t, err := trainer.New(j.Backend, network.Specs(), from, trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss, j.Lanes())
+	t, err := trainer.New(j.Backend, network.Specs(), resume.State(from), trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss, j.Lanes())
 	if err != nil {
-		return trainer.State{}, 0, err
+		return trainer.Checkpoint{}, err
 	}
 	defer t.Close()
 
-	epochs, perEpoch := j.Length(len(j.Images), Stages)
-	lastLoss, err := t.Fit(ctx, trainer.Cycle{
+	epochs, perEpoch := j.Length(j.Images.Len(), Stages)
+	return t.Fit(ctx, trainer.Cycle{
 		Settings: j.Settings.Settings, Seed: j.Seed, Progress: j.Progress,
 		Name:   fmt.Sprintf("stage %d (mask %d%%)", stage+1, j.Masking[stage]),
-		Images: len(j.Images), Passes: j.stageEpochs(epochs)[stage], PerEpoch: perEpoch, DropPartialBatch: true,
-		Inputs: j.inputs,
+		Images: j.Images.Len(), Passes: j.stageEpochs(epochs)[stage], PerEpoch: perEpoch, DropPartialBatch: true,
+		Inputs: j.inputs, Resume: resume,
 	})
-	if err != nil {
-		return trainer.State{}, 0, err
-	}
-	state, err := t.State()
-	return state, lastLoss, err
 }
 
 // rule spares the vectors, which are the biases and norms, from decay.
@@ -80,15 +75,29 @@ func (s Settings) rule(_ string, shape []int) trainer.Rule {
 	return trainer.Rule{RateScale: 1, WeightDecay: s.WeightDecay}
 }
 
-// inputs gives each example a view and a fresh order of its patches.
-func (j Job) inputs(examples []trainer.Example) []any {
-	var views []*image.Gray
-	var orders []int32
+func (j Job) inputs(examples []trainer.Example) ([]any, error) {
+	views, orders, err := j.views(examples)
+	if err != nil {
+		return nil, err
+	}
+	return j.tensors(views, orders), nil
+}
+
+// views gives each example a view and a fresh order of its patches.
+func (j Job) views(examples []trainer.Example) (views []*image.Gray, orders []int32, err error) {
 	for _, example := range examples {
-		views = append(views, j.Augment.Apply(j.Images[example.Index], j.Encoder.Input, example.RNG))
+		source, err := j.Images.Image(example.Index)
+		if err != nil {
+			return nil, nil, err
+		}
+		views = append(views, j.Augment.Apply(source, j.Encoder.Input, example.RNG))
 		for _, patch := range example.RNG.Perm(j.Encoder.Patches()) {
 			orders = append(orders, int32(patch))
 		}
 	}
-	return []any{models.Batch(views), tensors.FromFlatDataAndDimensions(orders, len(examples), j.Encoder.Patches())}
+	return views, orders, nil
+}
+
+func (j Job) tensors(views []*image.Gray, orders []int32) []any {
+	return []any{trainer.Bytes(views), tensors.FromFlatDataAndDimensions(orders, len(views), j.Encoder.Patches())}
 }

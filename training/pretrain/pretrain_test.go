@@ -50,12 +50,38 @@ func TestStagesLearnAndCountOn(t *testing.T) {
 			Decoder:  vit.Stack{Width: 8, Depth: 1, Heads: 1}, Masking: [Stages]int{60, 60, 60, 60}, Schedule: "fixed",
 			Augment: augment.Policy{MinArea: 0.9},
 		},
-		Backend: models.CPU(), Encoder: modeltest.Encoder(), Images: phantom.Series(14, 43), Progress: io.Discard,
+		Backend: models.CPU(), Encoder: modeltest.Encoder(), Images: trainer.InMemory(phantom.Series(14, 43)), Progress: io.Discard,
 	}
-	first, firstLoss, err := job.Stage(t.Context(), 0, job.Start())
+	first, err := job.Stage(t.Context(), 0, job.Start(), trainer.Resume{})
 	require.NoError(t, err)
-	second, secondLoss, err := job.Stage(t.Context(), 1, first)
+	second, err := job.Stage(t.Context(), 1, first.State, trainer.Resume{})
 	require.NoError(t, err)
-	require.Less(t, secondLoss, 0.9*firstLoss)
+	require.Less(t, second.History.Loss, 0.9*first.History.Loss)
 	require.Equal(t, 2*4*5, second.Steps, "two stages of four epochs, each without its partial batch")
+}
+
+func TestTheSheetRedrawsTheHiddenPatchesOnly(t *testing.T) {
+	job := Job{
+		Settings: Settings{Decoder: vit.Stack{Width: 8, Depth: 1, Heads: 1}, Masking: [Stages]int{60}, Augment: augment.Policy{MinArea: 1}},
+		Backend:  models.CPU(), Encoder: modeltest.Encoder(), Images: trainer.InMemory(phantom.Series(12, 1)),
+	}
+	// A decoder that draws the same ramp in every patch, standardised for each channel.
+	snapshot, input, patch := job.Start().Weights, job.Encoder.Input, job.Encoder.Patch
+	clear(snapshot["decoder_pred.weight"].Data)
+	for i := range snapshot["decoder_pred.bias"].Data {
+		pixel, channel := i/len(input.Mean), i%len(input.Mean)
+		snapshot["decoder_pred.bias"].Data[i] = float32((float64(200+pixel)/255 - input.Mean[channel]) / input.Std[channel])
+	}
+	sheet, err := job.Sheet(0, snapshot)
+	require.NoError(t, err)
+	original, pitch, redrawn := phantom.Series(12, 1)[0], input.Size+sheetGap, 0
+	for i, level := range original.Pix {
+		x, y := i%input.Size, i/input.Size
+		require.Equal(t, level, sheet.GrayAt(x, y).Y)
+		if shown := [2]uint8{sheet.GrayAt(x, pitch+y).Y, sheet.GrayAt(x, 2*pitch+y).Y}; shown != [2]uint8{level, level} {
+			require.Equal(t, [2]uint8{maskLevel, uint8(200 + y%patch*patch + x%patch)}, shown)
+			redrawn++
+		}
+	}
+	require.Equal(t, (job.Encoder.Patches()-job.Network(job.Encoder).Visible(60))*patch*patch, redrawn)
 }

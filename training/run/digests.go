@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/renameio/v2"
-
 	"github.com/currimae/currimae/training/dataset"
 )
 
@@ -17,7 +15,7 @@ const digestsFile = "pretraining-images.bin"
 
 // SavePretrainingDigests stores the digests of the images that the run pretrains on.
 func (d Dir) SavePretrainingDigests(digests []string) error {
-	return renameio.WriteFile(d.path(digestsFile), []byte(strings.Join(digests, "")), 0o644)
+	return writeFile(d.path(digestsFile), []byte(strings.Join(digests, "")), 0o644)
 }
 
 // PretrainingDigests returns the digest, as dataset.Digests gives it, of each image that the run's snapshots

@@ -26,6 +26,10 @@ type Record struct {
 	// The fingerprints of the images that each phase reads. The second covers their labels and split too.
 	PretrainData string `json:"pretrain_data"`
 	FinetuneData string `json:"finetune_data,omitempty"`
+	// FinetuneSkips is the fingerprint of the places of the unreadable images. PretrainData simply lacks them.
+	FinetuneSkips string `json:"finetune_skips,omitempty"`
+	// Versions are those of the programs that have trained in the run, which any version may resume.
+	Versions []string `json:"versions"`
 }
 
 // pretraining is what snapshots depend on. The micro-batch may change, as it decides only memory and speed.
@@ -42,6 +46,7 @@ func (r Record) finetuning() map[string]any {
 	r.Recipe.Finetune.MicroBatch = 0
 	inputs := r.pretraining()
 	inputs["the fine-tuning seed"], inputs["the labelled data"], inputs["finetune"] = r.FinetuneSeed, r.FinetuneData, r.Recipe.Finetune
+	inputs["the unreadable part of the labelled data"] = r.FinetuneSkips
 	return inputs
 }
 

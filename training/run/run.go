@@ -1,26 +1,24 @@
-// Package run is the folder in which training keeps its settings, its split and each finished stage.
+// Package run is the folder in which training keeps its settings, its split, its checkpoints and each finished stage.
 package run
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/gofrs/flock"
-	"github.com/google/renameio/v2"
 
+	"github.com/currimae/currimae/serve/metrics"
 	"github.com/currimae/currimae/training/dataset"
 )
 
 const (
-	recordFile     = "run.json"
-	splitFile      = "split.json"
-	pretrainFolder = "pretrain"
-	finetuneFolder = "finetune"
+	recordFile = "run.json"
+	splitFile  = "split.json"
 )
 
 // Dir is the path of a run.
@@ -34,7 +32,7 @@ func (d Dir) Bundle() string { return d.path("bundle") }
 // Record reads the run's settings.
 func (d Dir) Record() (Record, error) {
 	var record Record
-	err := d.readJSON(recordFile, &record)
+	err := readJSON(d.path(recordFile), &record)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Record{}, fmt.Errorf("%s is not a run: %w", d, err)
 	}
@@ -44,15 +42,15 @@ func (d Dir) Record() (Record, error) {
 	return record, err
 }
 
-// Split reads the images that the run trains and validates on.
+// Split reads the images that the run trains and validates on, and those that it holds out for testing.
 func (d Dir) Split() (split dataset.Split, err error) {
-	err = d.readJSON(splitFile, &split)
+	err = readJSON(d.path(splitFile), &split)
 	return split, err
 }
 
-// Begin takes the folder for this process, until release, and stores record and split, which may be nil.
-// It refuses a folder whose finished stages came from other inputs.
-func (d Dir) Begin(record Record, split *dataset.Split) (release func() error, err error) {
+// Begin takes the folder for this process, until release, and clears away what killed runs left. It refuses a
+// folder that was trained under other settings than record's, before any time is spent on the data.
+func (d Dir) Begin(record Record, finetunes bool) (release func() error, err error) {
 	if err := d.create(); err != nil {
 		return nil, err
 	}
@@ -64,7 +62,15 @@ func (d Dir) Begin(record Record, split *dataset.Split) (release func() error, e
 	if !locked {
 		return nil, fmt.Errorf("another process is training in %s", d)
 	}
-	if err := d.store(record, split); err != nil {
+	before, err := d.recordIfAny()
+	if err == nil {
+		record.PretrainData, record.FinetuneData, record.FinetuneSkips = before.PretrainData, before.FinetuneData, before.FinetuneSkips
+		err = d.mayResume(before, record, finetunes)
+	}
+	if err == nil {
+		err = d.sweep()
+	}
+	if err != nil {
 		return nil, errors.Join(err, lock.Close())
 	}
 	return lock.Close, nil
@@ -87,58 +93,50 @@ func (d Dir) create() error {
 	return err
 }
 
-func (d Dir) store(record Record, split *dataset.Split) error {
-	before, err := d.Record()
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+// Store saves record, now with its fingerprints, and split, which may be nil. It refuses data that is not what
+// the folder was trained on.
+func (d Dir) Store(record Record, split *dataset.Split, finetunes bool) error {
+	before, err := d.recordIfAny()
+	if err != nil {
 		return err
 	}
+	if err := d.mayResume(before, record, finetunes); err != nil {
+		return err
+	}
+	if !finetunes && d.holdsWeights(Finetuning) {
+		// Pretraining alone has nothing to add to a run that has gone further.
+		record, split = before, nil
+	}
+	record.Format, record.Versions = Format, slices.Compact(append(before.Versions, metrics.BuildVersion()))
+	if err := writeJSON(d.path(recordFile), record); err != nil || split == nil {
+		return err
+	}
+	return writeJSON(d.path(splitFile), split)
+}
+
+func (d Dir) recordIfAny() (Record, error) {
+	if !exists(d.path(recordFile)) {
+		return Record{}, nil
+	}
+	return d.Record()
+}
+
+// mayResume compares whatever the weights and checkpoints in the folder depend on.
+func (d Dir) mayResume(before, now Record, finetunes bool) error {
 	var difference error
 	switch {
-	case d.holdsWeights(finetuneFolder) && split == nil:
-		// Pretraining alone has nothing to add to a run that has gone further.
-		record.Recipe.Finetune, record.FinetuneSeed = before.Recipe.Finetune, before.FinetuneSeed
-		record.Data, record.FinetuneData = before.Data, before.FinetuneData
-		fallthrough
-	case d.holdsWeights(finetuneFolder):
-		difference = changed(before.finetuning(), record.finetuning())
-	case d.holdsWeights(pretrainFolder):
-		difference = changed(before.pretraining(), record.pretraining())
+	case d.holdsWeights(Finetuning) && finetunes:
+		difference = changed(before.finetuning(), now.finetuning())
+	case d.holdsWeights(Finetuning) || d.holdsWeights(Pretraining):
+		difference = changed(before.pretraining(), now.pretraining())
 	}
 	if difference != nil {
 		return fmt.Errorf("cannot resume %s, as %w: restore that, or choose another --out", d, difference)
 	}
-	record.Format = Format
-	if err := d.writeJSON(recordFile, record); err != nil || split == nil {
-		return err
-	}
-	return d.writeJSON(splitFile, split)
-}
-
-func (d Dir) holdsWeights(folder string) bool {
-	found, _ := fs.Glob(os.DirFS(d.path(folder)), "*"+weightsEnding) // only a malformed pattern fails
-	return len(found) > 0
-}
-
-func (d Dir) readJSON(name string, into any) error {
-	text, err := os.ReadFile(d.path(name))
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s: %w", d.path(name), err)
-	}
 	return nil
 }
 
-func (d Dir) writeJSON(name string, value any) error {
-	text, err := json.MarshalIndent(value, "", "  ")
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(d.path(name), append(text, '\n'), 0o644)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+func (d Dir) holdsWeights(phase Phase) bool {
+	found, _ := fs.Glob(os.DirFS(d.path(string(phase))), "*"+weightsEnding) // only a malformed pattern fails
+	return len(found) > 0
 }

@@ -1,52 +1,101 @@
 package run
 
 import (
+	"bytes"
 	"fmt"
+	"image"
+	"image/png"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/currimae/currimae/models/weights"
-	"github.com/currimae/currimae/training/finetune"
 	"github.com/currimae/currimae/training/trainer"
 )
 
-const weightsEnding = ".safetensors"
+const (
+	weightsEnding = ".safetensors"
+	historyEnding = ".json"
+)
+
+// Phase is a folder of stages.
+type Phase string
+
+// The phases of a run.
+const (
+	Pretraining Phase = "pretrain"
+	Finetuning  Phase = "finetune"
+)
+
+// Stage is the files of one cycle of training: checkpoints while it runs, and then its weights.
+type Stage struct {
+	Name  string
+	dir   Dir
+	phase Phase
+}
+
+// Stage names a stage of the run, whether or not it has begun.
+func (d Dir) Stage(phase Phase, name string) Stage { return Stage{Name: name, dir: d, phase: phase} }
+
+func (s Stage) path(ending string) string { return s.dir.path(string(s.phase), s.Name+ending) }
+
+// Finished reports whether the stage has its weights.
+func (s Stage) Finished() bool { return exists(s.path(weightsEnding)) }
+
+// History reads the stage's curve, time and memory, up to its end or its newest checkpoint.
+func (s Stage) History() (history trainer.History, err error) {
+	err = readJSON(s.path(historyEnding), &history)
+	return history, err
+}
+
+// finish saves the weights after everything else, as they mark the stage as finished.
+func (s Stage) finish(set weights.Set, history trainer.History, metadata map[string]string) error {
+	if err := writeJSON(s.path(historyEnding), history); err != nil {
+		return err
+	}
+	if err := writeWeights(s.path(weightsEnding), set, metadata); err != nil {
+		return err
+	}
+	return s.prune(0)
+}
 
 // SnapshotName names the snapshot of a stage counted from 0, and the network fine-tuned from it.
 func SnapshotName(stage int) string { return fmt.Sprintf("snapshot-%d", stage+1) }
 
-func (d Dir) snapshotPath(stage int) string {
-	return d.path(pretrainFolder, SnapshotName(stage)+weightsEnding)
-}
+func (d Dir) snapshot(stage int) Stage { return d.Stage(Pretraining, SnapshotName(stage)) }
 
 func (d Dir) momentsPath(stage int) string {
-	return d.path(pretrainFolder, fmt.Sprintf("moments-%d%s", stage+1, weightsEnding))
+	return d.path(string(Pretraining), fmt.Sprintf("moments-%d%s", stage+1, weightsEnding))
 }
 
-func (d Dir) networkPath(name string) string { return d.path(finetuneFolder, name+weightsEnding) }
-
 // HasSnapshot reports whether a stage of pretraining is finished.
-func (d Dir) HasSnapshot(stage int) bool { return exists(d.snapshotPath(stage)) }
+func (d Dir) HasSnapshot(stage int) bool { return d.snapshot(stage).Finished() }
 
-// SaveState finishes a stage of pretraining. The snapshot goes last, as it marks the stage as finished.
-func (d Dir) SaveState(stage int, state trainer.State) error {
-	if err := save(d.momentsPath(stage), state.Moments, "steps", state.Steps); err != nil {
+// SaveSnapshot finishes a stage of pretraining. The sheet of reconstructions shows patients' images.
+func (d Dir) SaveSnapshot(stage int, end trainer.Checkpoint, sheet image.Image) error {
+	var picture bytes.Buffer
+	if err := png.Encode(&picture, sheet); err != nil {
 		return err
 	}
-	return save(d.snapshotPath(stage), state.Weights, "steps", state.Steps)
+	if err := writeFile(d.snapshot(stage).path(".png"), picture.Bytes(), 0o600); err != nil {
+		return err
+	}
+	metadata := map[string]string{"steps": strconv.Itoa(end.Steps)}
+	if err := writeWeights(d.momentsPath(stage), end.Moments, metadata); err != nil {
+		return err
+	}
+	return d.snapshot(stage).finish(end.Weights, end.History, metadata)
 }
 
 // Snapshot reads the autoencoder's weights after a stage.
 func (d Dir) Snapshot(stage int) (weights.Set, error) {
-	set, _, err := weights.Read(d.snapshotPath(stage))
+	set, _, err := readWeights(d.snapshot(stage).path(weightsEnding))
 	return set, err
 }
 
 // State reads what a stage left for the next to go on from.
 func (d Dir) State(stage int) (state trainer.State, err error) {
 	var metadata map[string]string
-	if state.Moments, metadata, err = weights.Read(d.momentsPath(stage)); err != nil {
+	if state.Moments, metadata, err = readWeights(d.momentsPath(stage)); err != nil {
 		return state, err
 	}
 	if state.Steps, err = strconv.Atoi(metadata["steps"]); err != nil {
@@ -57,17 +106,17 @@ func (d Dir) State(stage int) (state trainer.State, err error) {
 }
 
 // HasNetwork reports whether the named network is fine-tuned.
-func (d Dir) HasNetwork(name string) bool { return exists(d.networkPath(name)) }
+func (d Dir) HasNetwork(name string) bool { return d.Stage(Finetuning, name).Finished() }
 
-// SaveNetwork finishes the fine-tuning of a network.
-func (d Dir) SaveNetwork(name string, result finetune.Result) error {
+// SaveNetwork finishes the fine-tuning of a network, with the weights of its best epoch.
+func (d Dir) SaveNetwork(name string, end trainer.Checkpoint) error {
 	if err := os.RemoveAll(d.exportMark()); err != nil {
 		return err
 	}
-	return save(d.networkPath(name), result.Weights, "epoch", result.Epoch)
+	return d.Stage(Finetuning, name).finish(end.Best, end.History, map[string]string{"epoch": strconv.Itoa(end.History.BestEpoch)})
 }
 
-func (d Dir) exportMark() string { return d.path(finetuneFolder, ".exported") }
+func (d Dir) exportMark() string { return d.path(string(Finetuning), ".exported") }
 
 // MarkExported notes that the bundle holds the networks as they are now.
 func (d Dir) MarkExported() error { return os.WriteFile(d.exportMark(), nil, 0o644) }
@@ -80,13 +129,6 @@ func (d Dir) Network(name string) (weights.Set, error) {
 	if !d.HasNetwork(name) {
 		return nil, fmt.Errorf("%s has not fine-tuned %s yet: run train or finetune to the end", d, name)
 	}
-	set, _, err := weights.Read(d.networkPath(name))
+	set, _, err := readWeights(d.Stage(Finetuning, name).path(weightsEnding))
 	return set, err
-}
-
-func save(path string, set weights.Set, counter string, count int) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
-	}
-	return weights.Write(path, set, map[string]string{counter: strconv.Itoa(count)})
 }

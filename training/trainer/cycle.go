@@ -2,28 +2,13 @@ package trainer
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"slices"
-
-	"golang.org/x/sync/errgroup"
+	"runtime/debug"
+	"time"
 
 	"github.com/currimae/currimae/training/progress"
 )
-
-// Random returns the random stream that belongs to a seed and a purpose. Since every draw comes from such a
-// stream, a stage gives the same result whether or not the stages before it ran in the same process.
-func Random(seed uint64, purpose ...any) *rand.Rand {
-	return rand.New(rand.NewChaCha8(sha256.Sum256(fmt.Appendln([]byte(fmt.Sprintln(seed)), purpose...))))
-}
-
-// Example is one use of an image, with its own random stream for augmentation and masks.
-type Example struct {
-	Index int
-	RNG   *rand.Rand
-}
 
 // Cycle is a run of epochs under one arc of the learning rate.
 type Cycle struct {
@@ -33,77 +18,137 @@ type Cycle struct {
 	// Each of the Passes epochs shuffles all Images and takes the first PerEpoch.
 	Images, Passes, PerEpoch int
 	DropPartialBatch         bool
-	// Inputs makes the inputs of the loss for a micro-batch.
-	Inputs func(examples []Example) []any
-	// AfterEpoch, if set, runs between epochs and after the last.
-	AfterEpoch func(epoch int) error
-	Progress   io.Writer
+	// Inputs makes the inputs of the loss for a micro-batch. Several goroutines call it at once.
+	Inputs func(examples []Example) ([]any, error)
+	// Validate, if set, returns the cost of the weights as they are. It runs after the last epoch, and with
+	// KeepBest after every one.
+	Validate func(ctx context.Context) (float64, error)
+	KeepBest bool
+	Resume   Resume
+	Progress io.Writer
 }
 
-// Fit runs a cycle and returns the mean loss of its last epoch.
-func (t *Trainer) Fit(ctx context.Context, c Cycle) (float64, error) {
+func (c Cycle) stepsPerEpoch() int    { return (c.PerEpoch + c.Batch - 1) / c.Batch }
+func (c Cycle) steps() int            { return c.Passes * c.stepsPerEpoch() }
+func (c Cycle) epochOf(step int) int  { return step / c.stepsPerEpoch() }
+func (c Cycle) placeOf(step int) int  { return step % c.stepsPerEpoch() }
+func (c Cycle) imagesIn(step int) int { return min(c.Batch, c.PerEpoch-c.placeOf(step)*c.Batch) }
+
+// fitting is a cycle in progress.
+type fitting struct {
+	Cycle
+	trainer *Trainer
+	// now lacks the State, which is in the trainer.
+	now Checkpoint
+}
+
+// Fit runs a cycle, or the rest of it, and returns what it leaves. The trainer must be made from c.Resume.State.
+func (t *Trainer) Fit(ctx context.Context, c Cycle) (Checkpoint, error) {
 	c.Batch = min(c.Batch, c.PerEpoch)
 	if c.DropPartialBatch {
 		c.PerEpoch -= c.PerEpoch % c.Batch
 	}
-	group, ctx := errgroup.WithContext(ctx)
-	batches := make(chan []MicroBatch, 1)
-	group.Go(func() error { return c.prepare(ctx, batches) })
-	var loss float64
-	group.Go(func() (err error) {
-		loss, err = t.consume(ctx, c, batches)
-		return err
-	})
-	return loss, group.Wait()
+	f := &fitting{Cycle: c, trainer: t}
+	if from := c.Resume.From; from != nil {
+		f.now = Checkpoint{Best: from.Best, History: from.History}
+		f.Resume.From = nil
+	}
+	debug.FreeOSMemory() // what came before is no part of this cycle's peak
+	if err := f.run(ctx); err != nil {
+		return Checkpoint{}, err
+	}
+	return f.checkpoint()
 }
 
-// prepare augments ahead of the steps.
-func (c Cycle) prepare(ctx context.Context, batches chan<- []MicroBatch) error {
-	defer close(batches)
-	for epoch := range c.Passes {
-		rng := Random(c.Seed, c.Name, epoch)
-		for indices := range slices.Chunk(rng.Perm(c.Images)[:c.PerEpoch], c.Batch) {
+func (f *fitting) run(ctx context.Context) error {
+	history := &f.now.History
+	bar := progress.New(f.Progress, f.Name, (f.Passes-f.epochOf(history.Steps))*f.PerEpoch-f.placeOf(history.Steps)*f.Batch)
+	defer progress.End(bar)
+	batches := f.startFeed(history.Steps)
+	defer batches.stop()
+	for saved := time.Now(); history.Epochs < f.Passes; {
+		began := time.Now()
+		var err error
+		if step := history.Steps; history.Epochs < f.epochOf(step) {
+			err = f.endEpoch(ctx)
+		} else {
 			var batch []MicroBatch
-			for part := range slices.Chunk(indices, c.MicroBatch) {
-				examples := make([]Example, len(part))
-				for i, index := range part {
-					examples[i] = Example{Index: index, RNG: rand.New(rand.NewPCG(rng.Uint64(), rng.Uint64()))}
-				}
-				batch = append(batch, MicroBatch{Images: len(part), Inputs: c.Inputs(examples)})
+			if batch, err = batches.next(f.imagesIn(step)); err != nil {
+				return f.saveAndStop(err)
 			}
-			select {
-			case batches <- batch:
-			case <-ctx.Done():
-				return ctx.Err()
+			history.InputSeconds += time.Since(began).Seconds()
+			if err = f.step(ctx, batch); err == nil {
+				bar.Describe(fmt.Sprintf("%s epoch %d/%d loss %.4f", f.Name, f.epochOf(step)+1, f.Passes, history.Loss))
+				_ = bar.Add(f.imagesIn(step))
 			}
+		}
+		if err == nil {
+			history.addCost(time.Since(began))
+		}
+		// A step or a validation that was cut short has changed nothing that a checkpoint holds.
+		if ctx.Err() != nil {
+			return f.saveAndStop(ctx.Err())
+		}
+		if err == nil && time.Since(saved) >= f.Resume.Every && history.Steps < f.steps() {
+			err = f.save()
+			saved = time.Now()
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-func (t *Trainer) consume(ctx context.Context, c Cycle, batches <-chan []MicroBatch) (float64, error) {
-	bar := progress.New(c.Progress, c.Name, c.Passes*c.PerEpoch)
-	defer progress.End(bar)
-	stepsPerEpoch := (c.PerEpoch + c.Batch - 1) / c.Batch
-	step, lossSum := 0, 0.0
-	for batch := range batches {
-		epoch, place := step/stepsPerEpoch, step%stepsPerEpoch
-		loss, err := t.Step(ctx, batch, c.Rate(step, c.Passes*stepsPerEpoch))
-		if err != nil {
-			return 0, err
-		}
-		step++
-		if place == 0 {
-			lossSum = 0
-		}
-		lossSum += loss
-		bar.Describe(fmt.Sprintf("%s epoch %d/%d loss %.4f", c.Name, epoch+1, c.Passes, lossSum/float64(place+1)))
-		_ = bar.Add(min(c.Batch, c.PerEpoch-place*c.Batch))
-		if place == stepsPerEpoch-1 && c.AfterEpoch != nil {
-			if err := c.AfterEpoch(epoch); err != nil {
-				return 0, err
-			}
-		}
+func (f *fitting) step(ctx context.Context, batch []MicroBatch) error {
+	rate := f.Rate(f.now.History.Steps, f.steps())
+	loss, err := f.trainer.Step(ctx, batch, rate)
+	if err == nil {
+		f.now.History.addStep(f.Cycle, loss, rate)
 	}
-	return lossSum / float64(stepsPerEpoch), nil
+	return err
+}
+
+func (f *fitting) endEpoch(ctx context.Context) error {
+	history := &f.now.History
+	if f.Validate != nil && (f.KeepBest || history.Epochs == f.Passes-1) {
+		cost, err := f.Validate(ctx)
+		if err != nil {
+			return err
+		}
+		if history.BestEpoch == 0 || cost < history.BestCost {
+			best, err := f.trainer.Read(f.trainer.specs)
+			if err != nil {
+				return err
+			}
+			f.now.Best, history.BestEpoch, history.BestCost = best, history.Epochs+1, cost
+		}
+		history.Curve[len(history.Curve)-1].Validation = &cost
+	}
+	history.Epochs++
+	return nil
+}
+
+func (f *fitting) checkpoint() (checkpoint Checkpoint, err error) {
+	checkpoint = f.now
+	checkpoint.State, err = f.trainer.State()
+	return checkpoint, err
+}
+
+func (f *fitting) save() error {
+	if f.Resume.Save == nil || f.now.History.Steps == 0 {
+		return nil
+	}
+	checkpoint, err := f.checkpoint()
+	if err != nil {
+		return err
+	}
+	return f.Resume.Save(checkpoint)
+}
+
+func (f *fitting) saveAndStop(cause error) error {
+	if err := f.save(); err != nil {
+		return err
+	}
+	return cause
 }

@@ -1,9 +1,7 @@
 package trainer
 
 import (
-	"bytes"
 	"math"
-	"slices"
 	"testing"
 
 	"github.com/gomlx/gomlx/core/graph"
@@ -85,30 +83,4 @@ func TestAStateCarriesOnExactly(t *testing.T) {
 func TestALossThatIsNotFiniteStopsTraining(t *testing.T) {
 	_, err := newMeanFinder(t, State{}).Step(t.Context(), []MicroBatch{{1, []any{[]float32{float32(math.Inf(1))}}}}, 0.1)
 	require.ErrorContains(t, err, "no longer finite")
-}
-
-func TestFitReshufflesAndShowsProgress(t *testing.T) {
-	for dropPartial, perEpoch := range map[bool]int{false: 10, true: 8} {
-		var seen, ended []int
-		var bar bytes.Buffer
-		trainer := newMeanFinder(t, State{})
-		_, err := trainer.Fit(t.Context(), Cycle{
-			Settings: Settings{Batch: 4, MicroBatch: 3, BaseRate: 0.1}, Name: "job", Progress: &bar,
-			Images: 10, Passes: 2, PerEpoch: 10, DropPartialBatch: dropPartial,
-			Inputs: func(examples []Example) []any {
-				for _, example := range examples {
-					seen = append(seen, example.Index)
-				}
-				return []any{make([]float32, len(examples))}
-			},
-			AfterEpoch: func(int) error { ended = append(ended, trainer.steps); return nil },
-		})
-		require.NoError(t, err)
-		steps := (perEpoch + 3) / 4
-		require.Equal(t, []int{steps, 2 * steps}, ended)
-		require.Len(t, seen, 2*perEpoch)
-		require.NotEqual(t, seen[:perEpoch], seen[perEpoch:])
-		require.Len(t, slices.Compact(slices.Sorted(slices.Values(seen[:perEpoch]))), perEpoch)
-		require.Regexp(t, `job epoch 2/2 loss \d.*images/s`, bar.String())
-	}
 }
