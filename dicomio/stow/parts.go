@@ -116,7 +116,7 @@ func (e *endless) Read(buffer []byte) (count int, err error) {
 // explain replaces the errors of mime/multipart, which quote the body.
 func (e *endless) explain(err error) error {
 	switch {
-	case err == nil || err == io.EOF:
+	case err == nil || err == io.EOF: //nolint:errorlint // a wrapped EOF is a cut body
 		return err
 	case e.err != nil:
 		return e.err

@@ -18,7 +18,7 @@ const twoParts = "--b\r\nContent-Type: application/dicom\r\n\r\nfirst\r\n--b\r\n
 func readAll(parts *Parts) (files []string, err error) {
 	for {
 		part, err := parts.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return files, nil
 		}
 		if err != nil {
