@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
+	"image"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -12,11 +13,14 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/suyashkumar/dicom/pkg/uid"
 
+	"github.com/currimae/currimae/dicomio/dicomwrite"
 	"github.com/currimae/currimae/dicomio/pacstest"
+	"github.com/currimae/currimae/dicomio/results"
 )
 
 func TestDCMTKSendsEachSyntaxAsItIs(t *testing.T) {
@@ -57,12 +61,26 @@ func storescp(t *testing.T, options ...string) (Destination, string) {
 	return destination(pacstest.Address(port)), folder
 }
 
+func resultObjects(t *testing.T) [][]byte {
+	picture := image.NewGray(image.Rect(0, 0, 301, 301))
+	file, err := dicomwrite.Header{PatientName: "山田^太郎"}.Radiograph(dicomwrite.Monochrome2, picture)
+	require.NoError(t, err)
+	source, err := results.ReadSource(file)
+	require.NoError(t, err)
+	report, capture, err := results.Build(source, results.Input{
+		Model:   results.Model{Name: "chest", Members: []string{"a"}, Precision: "fp32", BundleVersion: "1", BundleHash: "abcd", SoftwareVersion: "1"},
+		Classes: []string{"Ödem"}, Frames: []results.Frame{{Box: picture.Rect, Scores: []float32{0.3}}}, PixelHash: "abcd", Time: time.Unix(1e9, 0),
+	}, results.Picture{Gray: picture, Display: picture.Rect.Size()})
+	require.NoError(t, err)
+	return [][]byte{report.Content, capture.Content}
+}
+
 func TestDCMTKReceives(t *testing.T) {
 	// Latin-1 text, also within a sequence, must keep its bytes.
 	named := write(t, read(t, sample("explicit"))[0])
 	pacstest.Run(t, "dcmodify", "-nb", "-i", "(0008,0005)=ISO_IR 100", "-i", "(0010,0010)=M\xfcller^J\xf6rg",
 		"-i", "(0040,a730)[0].(0040,a730)[1].(0040,a160)=Gr\xf6\xdfe", "-i", "(0040,a730)[0].(0040,a161)=0.1", named)
-	files := append(read(t, named), pacstest.Radiograph(t, 300, 1))
+	files := append(read(t, named), resultObjects(t)...)
 	asImplicit := func(files [][]byte) (dataSets []string) {
 		for _, file := range files {
 			path := write(t, file)
