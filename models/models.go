@@ -4,7 +4,6 @@ package models
 import (
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
@@ -96,8 +95,7 @@ func (s *Store) variable(name string) *model.Variable {
 func Run(exec *model.Exec, inputs ...any) ([]float32, error) {
 	outputs, err := exec.Exec(inputs...)
 	if err != nil {
-		cause, _, _ := strings.Cut(err.Error(), "\n") // the rest is a stack trace
-		return nil, errors.New(cause)
+		return nil, firstLine(err)
 	}
 	values, err := tensors.CopyFlatData[float32](outputs[0])
 	for _, input := range inputs {

@@ -60,30 +60,28 @@ func (s Stack) Specs(prefix string) []weights.Spec {
 // The last block computes only those, and attention [batch,heads,end-first,tokens] is its softmax.
 // branchScales [batch,2*depth] multiplies the residual branches, for DropPath; nil leaves them whole.
 func (s Stack) Forward(p models.Params, x, branchScales *graph.Node, first, end int) (tokens, attention *graph.Node) {
-	residual := func(x, branch *graph.Node, index int) *graph.Node {
-		if branchScales != nil {
-			branch = graph.Mul(branch, reshape(Span(branchScales, index, index+1), 1, 1))
-		}
-		return graph.Add(x, branch)
-	}
 	for b := range s.Depth {
 		block := p.In(fmt.Sprint(b))
-		context := Norm(block.In("norm1"), x)
+		attending, mapping := branchAt(branchScales, 2*b), branchAt(branchScales, 2*b+1)
+		context := attending.gate(Norm(block.In("norm1"), x))
 		queries := context
 		if b == s.Depth-1 {
 			x, queries = Span(x, first, end), Span(context, first, end)
 		}
-		var attended *graph.Node
-		attended, attention = s.attend(block.In("attn"), queries, context)
-		x = residual(x, attended, 2*b)
-		x = residual(x, mlp(block.In("mlp"), Norm(block.In("norm2"), x)), 2*b+1)
+		var mixed *graph.Node
+		mixed, attention = s.attend(block.In("attn"), queries, context)
+		x = attending.join(x, Linear(block.In("attn.proj"), attending.gate(mixed)))
+
+		hidden := dense(block.In("mlp.fc1"), mapping.gate(Norm(block.In("norm2"), x)))
+		x = mapping.join(x, Linear(block.In("mlp.fc2"), mapping.gate(activation.Apply(activation.TypeGelu, hidden))))
 	}
 	return x, attention
 }
 
-func (s Stack) attend(p models.Params, queries, context *graph.Node) (attended, attention *graph.Node) {
+// attend mixes the values of context for each query. A graph that does not read attention may never compute it.
+func (s Stack) attend(p models.Params, queries, context *graph.Node) (mixed, attention *graph.Node) {
 	headWidth := s.Width / s.Heads
-	// project applies one third of the qkv map and gives [batch,heads,tokens,headWidth].
+	// project applies one third of the qkv map and gives [batch,tokens,heads,headWidth].
 	project := func(x *graph.Node, third int, scale float64) *graph.Node {
 		part := func(name string) *graph.Node {
 			rows := graph.SliceAxis(p("qkv."+name), 0, graph.AxisRange(third*s.Width, (third+1)*s.Width))
@@ -92,22 +90,28 @@ func (s Stack) attend(p models.Params, queries, context *graph.Node) (attended, 
 			}
 			return rows
 		}
-		return graph.Transpose(reshape(Linear(part, x), x.Shape().Dim(1), s.Heads, headWidth), 1, 2)
+		return reshape(dense(part, x), x.Shape().Dim(1), s.Heads, headWidth)
 	}
+	byHead := func(x *graph.Node) *graph.Node { return graph.Transpose(x, 1, 2) }
+	queries, context = models.Factor(queries), models.Factor(context)
 	q := project(queries, 0, 1/math.Sqrt(float64(headWidth)))
 	k, v := project(context, 1, 1), project(context, 2, 1)
-	attention = graph.Softmax(graph.Einsum("bhqd,bhkd->bhqk", q, k), 3)
-	mixed := graph.Transpose(graph.Einsum("bhqk,bhkd->bhqd", attention, v), 1, 2)
-	return Linear(p.In("proj"), reshape(mixed, queries.Shape().Dim(1), s.Width)), attention
-}
-
-func mlp(p models.Params, x *graph.Node) *graph.Node {
-	return Linear(p.In("fc2"), activation.Apply(activation.TypeGelu, Linear(p.In("fc1"), x)))
+	attention = graph.Softmax(models.Widen(graph.Einsum("bhqd,bhkd->bhqk", byHead(q), byHead(k))), 3)
+	if models.Fuses(q) {
+		mixed = nn.FusedScaledDotProductAttention(models.Widen(q), models.Widen(k), models.Widen(v),
+			compute.AttentionAxesLayoutBSHD, &nn.FusedSDPAConfig{Scale: 1})
+	} else {
+		mixed = byHead(graph.Einsum("bhqk,bhkd->bhqd", models.Factor(attention), byHead(v)))
+	}
+	return reshape(mixed, queries.Shape().Dim(1), s.Width), attention
 }
 
 // Linear applies PyTorch's linear layer to the last axis of x.
-func Linear(p models.Params, x *graph.Node) *graph.Node {
-	return nn.Dense(x, p("weight"), p("bias"), compute.DenseLayoutOutputsInput)
+func Linear(p models.Params, x *graph.Node) *graph.Node { return models.Widen(dense(p, x)) }
+
+// dense is Linear with its result left in the type of its factors.
+func dense(p models.Params, x *graph.Node) *graph.Node {
+	return nn.Dense(models.Factor(x), models.Factor(p("weight")), models.Factor(p("bias")), compute.DenseLayoutOutputsInput)
 }
 
 // LinearSpecs declares the weights of Linear.
