@@ -55,3 +55,15 @@ func TestApplyFlipsHalfTheViewsAndSparesTheSource(t *testing.T) {
 	require.InDelta(t, 500, seen["\x02\x01\x04\x03"], 50)
 	require.Equal(t, []uint8{1, 2, 3, 4}, source.Pix)
 }
+
+func TestWarpsKeepAFlatImageFlatAtAnySize(t *testing.T) {
+	rng := rand.New(rand.NewPCG(1, 1))
+	for range 300 {
+		img := image.NewGray(image.Rect(0, 0, 1+rng.IntN(20), 1+rng.IntN(20)))
+		flat := slices.Repeat([]uint8{201}, len(img.Pix))
+		copy(img.Pix, flat)
+		for _, apply := range []operation{rotate, shearX, shearY, translateX, translateY} {
+			require.Equal(t, flat, apply(img, 2*rng.Float64()-1, 201).Pix)
+		}
+	}
+}

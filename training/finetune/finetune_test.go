@@ -17,6 +17,7 @@ import (
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/augment"
+	"github.com/currimae/currimae/training/cache/cachetest"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/trainer"
 )
@@ -146,4 +147,13 @@ func TestValidationCountsEveryImageOnce(t *testing.T) {
 	cost, err := validate(t.Context())
 	require.NoError(t, err)
 	require.InDelta(t, validationCost(bundle.MultiLabel, logits, data.labels)/55, cost, 1e-6)
+}
+
+func BenchmarkInput(b *testing.B) {
+	job := Job{
+		Settings: Settings{DropPath: 0.2, Augment: augment.Policy{MinArea: 0.08, Flip: true, Operations: 2, Magnitude: 6}},
+		Network:  vit.Classifier{Encoder: modeltest.ViTS(), Classes: 1},
+	}
+	job.Train = cachetest.Phantoms(b, View(job.Network.Encoder))
+	cachetest.Time(b, job.inputs)
 }

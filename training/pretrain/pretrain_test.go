@@ -11,6 +11,7 @@ import (
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/augment"
+	"github.com/currimae/currimae/training/cache/cachetest"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/trainer"
 )
@@ -84,4 +85,10 @@ func TestTheSheetRedrawsTheHiddenPatchesOnly(t *testing.T) {
 		}
 	}
 	require.Equal(t, (job.Encoder.Patches()-job.Network(job.Encoder).Visible(60))*patch*patch, redrawn)
+}
+
+func BenchmarkInput(b *testing.B) {
+	job := Job{Settings: Settings{Augment: augment.Policy{MinArea: 0.5, Flip: true}}, Encoder: modeltest.ViTS()}
+	job.Images = cachetest.Phantoms(b, View(job.Encoder))
+	cachetest.Time(b, job.inputs)
 }
