@@ -33,5 +33,6 @@ func benchCommand() *cobra.Command {
 	addEngineFlags(flags, &job.Engine, engine.DefaultMemory)
 	job.Engine.Precision, flags.Lookup("precision").DefValue = "", "each that the bundle may serve"
 	cobra.CheckErr(command.MarkFlagRequired("bundle"))
+	command.AddCommand(benchTrainCommand())
 	return command
 }

@@ -45,6 +45,19 @@ func View(encoder vit.Encoder) dataset.View {
 
 // Run trains the whole network, starting from the weights of a pretrained encoder. The result is the checkpoint's Best.
 func (j Job) Run(ctx context.Context, name string, encoder weights.Set, resume trainer.Resume) (trainer.Checkpoint, error) {
+	t, cycle, err := j.Prepare(name, encoder, resume)
+	if err != nil {
+		return trainer.Checkpoint{}, err
+	}
+	defer t.Close()
+	if cycle.Validate, err = j.validator(t.Store); err != nil {
+		return trainer.Checkpoint{}, err
+	}
+	return t.Fit(ctx, cycle)
+}
+
+// Prepare returns the trainer and the cycle of Run, without validation. The caller closes the trainer.
+func (j Job) Prepare(name string, encoder weights.Set, resume trainer.Resume) (*trainer.Trainer, trainer.Cycle, error) {
 	specs := j.Network.Specs()
 	start := weights.Init(specs, trainer.Random(j.Seed, name, "head"))
 	for tensorName := range start {
@@ -57,20 +70,12 @@ func (j Job) Run(ctx context.Context, name string, encoder weights.Set, resume t
 		return crossEntropy(j.Network.Task, j.Network.Forward(p, trainer.Levels(inputs[0]), inputs[1]).Logits, inputs[2], balance)
 	}
 	t, err := trainer.New(j.Backend, specs, resume.State(trainer.State{Weights: start}), j.optimiser(j.Network), loss, j.Lanes())
-	if err != nil {
-		return trainer.Checkpoint{}, err
-	}
-	defer t.Close()
-	validate, err := j.validator(t.Store)
-	if err != nil {
-		return trainer.Checkpoint{}, err
-	}
 	epochs, perEpoch := j.Length(j.Train.Len(), 1)
-	return t.Fit(ctx, trainer.Cycle{
+	return t, trainer.Cycle{
 		Settings: j.Settings.Settings, Name: name, Seed: j.Seed, Progress: j.Progress,
 		Images: j.Train.Len(), Passes: epochs, PerEpoch: perEpoch,
-		Inputs: j.inputs, Validate: validate, KeepBest: j.Keep == keepBest, Resume: resume,
-	})
+		Inputs: j.inputs, KeepBest: j.Keep == keepBest, Resume: resume,
+	}, err
 }
 
 // inputs gives each example a view, its DropPath draws and its labels.

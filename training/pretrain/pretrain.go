@@ -47,24 +47,29 @@ func (j Job) Start() trainer.State {
 // Stage trains one stage, counted from 0, and returns what it leaves.
 // Weights and moments run on from the state that the stage before left.
 func (j Job) Stage(ctx context.Context, stage int, from trainer.State, resume trainer.Resume) (trainer.Checkpoint, error) {
+	t, cycle, err := j.Prepare(stage, from, resume)
+	if err != nil {
+		return trainer.Checkpoint{}, err
+	}
+	defer t.Close()
+	return t.Fit(ctx, cycle)
+}
+
+// Prepare returns the trainer and the cycle of a stage. The caller closes the trainer.
+func (j Job) Prepare(stage int, from trainer.State, resume trainer.Resume) (*trainer.Trainer, trainer.Cycle, error) {
 	network := j.Network(j.Encoder)
 	visible := network.Visible(j.Masking[stage])
 	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return network.Loss(p, trainer.Levels(inputs[0]), inputs[1], visible)
 	}
 	t, err := trainer.New(j.Backend, network.Specs(), resume.State(from), trainer.AdamW{Betas: j.Betas, Rule: j.rule}, loss, j.Lanes())
-	if err != nil {
-		return trainer.Checkpoint{}, err
-	}
-	defer t.Close()
-
 	epochs, perEpoch := j.Length(j.Images.Len(), Stages)
-	return t.Fit(ctx, trainer.Cycle{
+	return t, trainer.Cycle{
 		Settings: j.Settings.Settings, Seed: j.Seed, Progress: j.Progress,
 		Name:   fmt.Sprintf("stage %d (mask %d%%)", stage+1, j.Masking[stage]),
 		Images: j.Images.Len(), Passes: j.stageEpochs(epochs)[stage], PerEpoch: perEpoch, DropPartialBatch: true,
 		Inputs: j.inputs, Resume: resume,
-	})
+	}, err
 }
 
 // rule spares the vectors, which are the biases and norms, from decay.

@@ -63,6 +63,9 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 	if err := state.Weights.Check(specs); err != nil {
 		return nil, err
 	}
+	if models.OnGPU(backend) {
+		lanes = 1
+	}
 	prefixes := []string{firstMoment, secondMoment}
 	for slot := range lanes + 1 {
 		prefixes = append(prefixes, gradientSlot(slot))
