@@ -59,62 +59,79 @@ func producer(run []*node, v *value) int {
 	return slices.IndexFunc(run, func(n *node) bool { return n.outputs[0].storage == v.storage })
 }
 
-// instruction writes the register of its own index. An operand is a register, or an input counted on from them.
+// instruction reads and writes places. Those are the step's inputs, its outputs, and then one register for each
+// instruction.
 type instruction struct {
 	element
-	a, b int
+	to, a, b int
+}
+
+// program is a fused step.
+type program struct {
+	instructions []instruction
+	// copies go from a register to an output that may share its memory with an input, once that has been read.
+	copies [][2]int
+	size   int
 }
 
 // fused makes one step of run, whose last node has the index last. Its outputs are the results that are read later,
 // and then room for the registers.
 func (f *function) fused(run []*node, last int) *node {
 	step := &node{inPlace: true}
-	var program []instruction
-	var kept []int
-	for i, n := range run {
-		var operands []int
+	for _, n := range run {
 		for _, input := range n.inputs {
-			operand := producer(run, input)
-			if operand < 0 {
-				operand, step.inputs = len(run)+len(step.inputs), append(step.inputs, input)
-				step.inPlace = step.inPlace && input.whole()
+			if producer(run, input) < 0 {
+				step.inputs, step.inPlace = append(step.inputs, input), step.inPlace && input.whole()
 			}
-			operands = append(operands, operand)
 		}
-		program = append(program, instruction{*n.element, operands[0], operands[len(operands)-1]})
 		if result := n.outputs[0]; result.returned || result.lastReader > last {
-			kept, step.outputs = append(kept, i), append(step.outputs, result)
+			step.outputs = append(step.outputs, result)
 		}
+	}
+	p := &program{size: run[0].outputs[0].shape.Size()}
+	placeOf := func(v *value) int {
+		if i := producer(run, v); i >= 0 {
+			return p.instructions[i].to
+		}
+		return slices.Index(step.inputs, v)
+	}
+	for i, n := range run {
+		to := len(step.inputs) + len(step.outputs) + i
+		if output := slices.Index(step.outputs, n.outputs[0]); output >= 0 && n.outputs[0].returned {
+			p.copies = append(p.copies, [2]int{to, len(step.inputs) + output})
+		} else if output >= 0 {
+			to = len(step.inputs) + output
+		}
+		p.instructions = append(p.instructions, instruction{*n.element, to, placeOf(n.inputs[0]), placeOf(n.inputs[len(n.inputs)-1])})
 	}
 	step.outputs = append(step.outputs, f.newValue(shapes.Make(dtypes.Float32, len(run), stretch)))
-	size := run[0].outputs[0].shape.Size()
-	step.run = func(_ *kernels.Scratch, in, out [][]byte) error {
-		interpret(program, kept, size, in, out)
-		return nil
-	}
+	step.run = p.run
 	return step
 }
 
-func interpret(program []instruction, kept []int, size int, in, out [][]byte) {
-	registers := floats(out[len(kept)])
-	for at := 0; at < size; at += stretch {
-		count := min(stretch, size-at)
+func (p *program) run(_ *kernels.Scratch, in, out [][]byte) error {
+	tensors := allFloats(in, out)
+	tensors, registers := tensors[:len(tensors)-1], tensors[len(tensors)-1]
+	for at := 0; at < p.size; at += stretch {
+		count := min(stretch, p.size-at)
 		padded := kernels.Padded(count)
-		operand := func(index int) []float32 {
-			if index < len(program) {
-				return registers[index*stretch:][:padded]
+		place := func(index int) []float32 {
+			if index < len(tensors) {
+				return tensors[index][at : at+padded]
 			}
-			return floats(in[index-len(program)])[at : at+padded]
+			return registers[(index-len(tensors))*stretch:][:padded]
 		}
-		for i := range program {
-			if op := &program[i]; op.kernel != nil {
-				op.kernel(operand(i), operand(op.a), operand(op.b))
-			} else if values := floats(in[op.a-len(program)]); at == 0 || len(values) > 1 {
-				kernels.Spread(operand(i), values, op.repeat, at)
+		for i := range p.instructions {
+			switch op := &p.instructions[i]; {
+			case op.kernel != nil:
+				op.kernel(place(op.to), place(op.a), place(op.b))
+			case at == 0 || len(tensors[op.a]) > 1 || op.to < len(tensors): // a register keeps a scalar
+				kernels.Spread(place(op.to), tensors[op.a], op.repeat, at)
 			}
 		}
-		for i, register := range kept {
-			copy(floats(out[i])[at:at+count], operand(register))
+		for _, pair := range p.copies {
+			copy(place(pair[1])[:count], place(pair[0]))
 		}
 	}
+	return nil
 }

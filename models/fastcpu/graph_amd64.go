@@ -101,14 +101,19 @@ func (f *function) newNode(inputs []compute.Value, outputs ...shapes.Shape) *nod
 func (f *function) kernel(run func(s *kernels.Scratch, in, out [][]float32), inputs []compute.Value, outputs ...shapes.Shape) []*value {
 	n := f.newNode(inputs, outputs...)
 	n.run = func(scratch *kernels.Scratch, in, out [][]byte) error {
-		var all [][]float32
-		for _, bytes := range slices.Concat(in, out) {
-			all = append(all, floats(bytes))
-		}
+		all := allFloats(in, out)
 		run(scratch, all[:len(in)], all[len(in):])
 		return nil
 	}
 	return n.outputs
+}
+
+func allFloats(in, out [][]byte) [][]float32 {
+	all := make([][]float32, 0, len(in)+len(out))
+	for _, bytes := range slices.Concat(in, out) {
+		all = append(all, floats(bytes))
+	}
+	return all
 }
 
 // areFloats reports whether kernels can take the values.

@@ -121,7 +121,7 @@ func BenchmarkMultiply(b *testing.B) {
 		b.Run(fmt.Sprintf("peak/bf16=%v", rounded), func(b *testing.B) {
 			left, right, into := randomMatrix(rng, 8, 192, false), randomMatrix(rng, 192, 32, false), randomMatrix(rng, 8, 32, false)
 			for b.Loop() {
-				multiplyTile(&into, &Matrix{}, &left, &right, 8, 32, 192, rounded)
+				multiplyTiles(&Product{Into: into, Left: left, Right: right, Rows: 8, Cols: 32, Depth: 192, BFloat16: rounded}, 0)
 			}
 			b.ReportMetric(2*8*32*float64(192*192/words(192, rounded)*b.N)/float64(b.Elapsed()), "GFLOP/s")
 		})

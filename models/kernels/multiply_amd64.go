@@ -38,6 +38,7 @@ func (s *Scratch) Multiply(p Product) {
 func (s *Scratch) multiplyBlock(p Product) {
 	depth := words(p.Depth, p.BFloat16)
 	panels := s.pack(&s.right, p.Right, p.Depth, p.Cols, p.BFloat16)
+	strip := Product{Right: Rows(panels, tileCols), Cols: p.Cols, Depth: depth, BFloat16: p.BFloat16}
 	var leftPanels []float32
 	for row := 0; row < p.Rows; row += tileRows {
 		left, rows := p.Left.from(row, 0), min(tileRows, p.Rows-row)
@@ -46,14 +47,12 @@ func (s *Scratch) multiplyBlock(p Product) {
 			if inBlock == 0 {
 				leftPanels = s.pack(&s.left, left.Transposed(), p.Depth, min(blockRows, p.Rows-row), p.BFloat16)
 			}
-			left = Rows(leftPanels[inBlock/tileCols*depth*tileCols+inBlock%tileCols:], tileCols).Transposed()
+			left = Rows(leftPanels[inBlock/tileCols*panelStep(depth)+inBlock%tileCols:], tileCols).Transposed()
 		case p.BFloat16:
 			left = pairRows(&s.left, left, rows, p.Depth)
 		}
-		for col := 0; col < p.Cols; col += tileCols {
-			into, start, right := p.Into.from(row, col), p.Start.from(row, col), Rows(panels[col*depth:], tileCols)
-			multiplyTile(&into, &start, &left, &right, rows, min(tileCols, p.Cols-col), depth, p.BFloat16)
-		}
+		strip.Into, strip.Start, strip.Left, strip.Rows = p.Into.from(row, 0), p.Start.from(row, 0), left, rows
+		multiplyTiles(&strip, panelStep(depth))
 	}
 }
 

@@ -12,10 +12,13 @@ func words(depth int, paired bool) int {
 	return depth
 }
 
+// panelStep is odd in rows, which keeps the panels from competing for the same sets of the cache.
+func panelStep(height int) int { return (height | 1) * tileCols }
+
 // pack copies m, which is depth by cols, into panels of tileCols columns, each with its rows end to end.
 func (s *Scratch) pack(into *[]float32, m Matrix, depth, cols int, paired bool) []float32 {
 	height := words(depth, paired)
-	panel := height * tileCols
+	panel := panelStep(height)
 	packed := grown(into, ceilDiv(cols, tileCols)*panel)
 	if m.ColStep == 1 {
 		for row := range height {

@@ -2,6 +2,8 @@
 
 package kernels
 
+import "unsafe"
+
 // A tile of the product lives in 16 vector registers.
 const (
 	tileRows = 8
@@ -58,34 +60,43 @@ func pairedTile(t *tile)
 
 var zeroRow [tileCols]float32
 
-// multiplyTile sets c = start + a·b for at most a tile. A start without data is zero.
-// Only a may be transposed.
-func multiplyTile(c, start, a, b *Matrix, rows, cols, depth int, paired bool) {
+// multiplyTiles computes p from its matrices as they lie, of which only Left may be transposed. Each tileCols columns
+// of Right start panelStep values after the last. With BFloat16, the values are pairs already.
+func multiplyTiles(p *Product, panelStep int) {
+	lastPanel := (p.Cols - 1) / tileCols
+	_ = p.Right.Data[lastPanel*panelStep+(p.Depth-1)*p.Right.RowStep+(p.Cols-1)%tileCols]
+	left, right, into := p.Left.checked(p.Rows, p.Depth), &p.Right.Data[0], p.Into.checked(p.Rows, p.Cols)
 	t := tile{
-		a: a.checked(rows, depth), b: b.checked(depth, cols), c: c.checked(rows, cols), start: &zeroRow[0],
-		aRowStep: 4 * a.RowStep, aColStep: 4 * a.ColStep, bStep: 4 * b.RowStep, cStep: 4 * c.RowStep,
-		rows: rows, depth: depth, columns: uint32(1<<cols - 1),
+		aRowStep: 4 * p.Left.RowStep, aColStep: 4 * p.Left.ColStep, bStep: 4 * p.Right.RowStep, cStep: 4 * p.Into.RowStep,
+		start: &zeroRow[0], depth: p.Depth,
 	}
-	if start.Data != nil {
-		t.start, t.startStep = start.checked(rows, cols), 4*start.RowStep
+	var start *float32
+	if p.Start.Data != nil {
+		start, t.startStep = p.Start.checked(p.Rows, p.Cols), 4*p.Start.RowStep
 	}
-	switch {
-	case paired:
-		pairedTile(&t)
-	case cols <= Lanes:
-		narrowTile(&t)
-	default:
-		wideTile(&t)
+	for row := 0; row < p.Rows; row += tileRows {
+		t.a, t.rows = after(left, row*t.aRowStep), min(tileRows, p.Rows-row)
+		for col := 0; col < p.Cols; col += tileCols {
+			cols := min(tileCols, p.Cols-col)
+			t.b, t.c, t.columns = after(right, col/tileCols*4*panelStep), after(into, row*t.cStep+4*col), uint32(1<<cols-1)
+			if start != nil {
+				t.start = after(start, row*t.startStep+4*col)
+			}
+			switch {
+			case p.BFloat16:
+				pairedTile(&t)
+			case cols <= Lanes:
+				narrowTile(&t)
+			default:
+				wideTile(&t)
+			}
+		}
 	}
 }
 
-// multiplySmall is for matrices that fit the cache as they lie.
+func after(value *float32, bytes int) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(value), bytes)) }
+
+// multiplySmall sets c = start + a·b, for matrices that fit the cache as they lie.
 func multiplySmall(c, start, a, b Matrix, rows, cols, depth int) {
-	for col := 0; col < cols; col += tileCols {
-		right := b.from(0, col)
-		for row := 0; row < rows; row += tileRows {
-			to, from, left := c.from(row, col), start.from(row, col), a.from(row, 0)
-			multiplyTile(&to, &from, &left, &right, min(tileRows, rows-row), min(tileCols, cols-col), depth, false)
-		}
-	}
+	multiplyTiles(&Product{Into: c, Start: start, Left: a, Right: b, Rows: rows, Cols: cols, Depth: depth}, tileCols)
 }
