@@ -84,7 +84,7 @@ type Object struct {
 
 // Build makes the report and the capture for a source.
 func Build(source *Source, in Input, picture Picture) (report, capture Object, err error) {
-	if err := errors.Join(source.checkUIDs(), in.validate()); err != nil {
+	if err := errors.Join(source.CheckUIDs(), in.validate()); err != nil {
 		return Object{}, Object{}, err
 	}
 	r := &result{Input: in, source: source, scores: in.Combine(), identity: identity(source, in), frameCount: source.frames}

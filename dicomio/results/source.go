@@ -67,14 +67,14 @@ func ReadSource(content []byte) (*Source, error) {
 		_, understood := set.Raw(t)
 		s.undecoded = s.undecoded || !understood
 	}
-	if err := s.checkUIDs(); err != nil && (s.SOPClassUID == "" || s.Ignored() == "" || damage != nil) {
+	if err := s.CheckUIDs(); err != nil && (s.SOPClassUID == "" || s.Ignored() == "" || damage != nil) {
 		return nil, cmp.Or(damage, err)
 	}
 	return s, nil
 }
 
-// checkUIDs lets letters pass, as some anonymisers write them and archives take them.
-func (s *Source) checkUIDs() error {
+// CheckUIDs reports a UID that a result needs and cannot have. It lets letters pass, as some anonymisers write them and archives take them.
+func (s *Source) CheckUIDs() error {
 	for _, t := range []tag.Tag{tag.SOPClassUID, tag.SOPInstanceUID, tag.StudyInstanceUID, tag.SeriesInstanceUID} {
 		if value := s.set.Text(t); value == "" || len(value) > 64 || !isPlain(value) {
 			return fault.New(fault.Corrupt, "%s %v is missing or is no UID, and a result needs it", tag.MustFind(t).Name, t)

@@ -22,7 +22,7 @@ func (b *Bundle) Amend(out string, change Amendment) (Manifest, error) {
 	if err != nil {
 		return Manifest{}, err
 	}
-	if version(text) != b.version {
+	if digest(text) != b.digest {
 		return Manifest{}, fmt.Errorf("bundle %s has changed since it was opened", b.dir)
 	}
 	var manifest Manifest

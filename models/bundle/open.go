@@ -22,7 +22,7 @@ import (
 type Bundle struct {
 	Manifest
 	dir        string
-	version    string
+	digest     string
 	sizes      map[string]int64
 	pixelCheck *accept.PixelCheck // nil if the bundle has none
 }
@@ -37,7 +37,7 @@ func Open(dir string) (*Bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
 	}
-	opened := &Bundle{Manifest: manifest, dir: dir, version: version(text), sizes: map[string]int64{}}
+	opened := &Bundle{Manifest: manifest, dir: dir, digest: digest(text), sizes: map[string]int64{}}
 	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
 		info, err := os.Stat(filepath.Join(dir, name))
 		if err == nil && !info.Mode().IsRegular() {
@@ -62,8 +62,11 @@ func Open(dir string) (*Bundle, error) {
 	return opened, nil
 }
 
-// Version is eight hex digits of the manifest's digest, which changes with any file or setting.
-func (b *Bundle) Version() string { return b.version }
+// Digest is the manifest's SHA-256 in hex, which changes with any file or setting.
+func (b *Bundle) Digest() string { return b.digest }
+
+// Version is the start of the Digest.
+func (b *Bundle) Version() string { return b.digest[:8] }
 
 // Size is the length in bytes of a file of the bundle.
 func (b *Bundle) Size(name string) int64 { return b.sizes[name] }
@@ -122,8 +125,6 @@ func (b *Bundle) compare(name, found string) error {
 	}
 	return nil
 }
-
-func version(manifest []byte) string { return digest(manifest)[:8] }
 
 func digest(data []byte) string {
 	sum := sha256.Sum256(data)

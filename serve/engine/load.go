@@ -77,7 +77,7 @@ func (e *Engine) Reload(ctx context.Context, approve func(*Catalog) error) (chan
 	if err != nil {
 		return false, err
 	}
-	same := func(a, b *Model) bool { return a.Name == b.Name && a.Bundle.Version() == b.Bundle.Version() }
+	same := func(a, b *Model) bool { return a.Name == b.Name && a.Bundle.Digest() == b.Bundle.Digest() }
 	if slices.EqualFunc(next.models, e.Models(), same) {
 		return false, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
 )
@@ -21,6 +22,8 @@ type Spec struct {
 	Seed    uint64
 	// Precision picks which files Expected describes. Every precision has weights of its own, which shows which was run.
 	Precision bundle.Precision
+	// PixelCheck makes the bundle decline the picture Black.
+	PixelCheck bool
 	// Edit changes the manifest before it is written.
 	Edit func(*bundle.Manifest)
 }
@@ -56,8 +59,10 @@ func (s Spec) network(name string, precision bundle.Precision) Network {
 }
 
 // Write makes the bundle in a temporary folder, and returns a configuration that loads it.
-func (s Spec) Write(t testing.TB) engine.Config {
-	dir := t.TempDir()
+func (s Spec) Write(t testing.TB) engine.Config { return s.WriteTo(t, t.TempDir()) }
+
+// WriteTo is Write in a given folder, which may hold another bundle.
+func (s Spec) WriteTo(t testing.TB, dir string) engine.Config {
 	writer, err := bundle.Create(dir)
 	require.NoError(t, err)
 	defer writer.Discard()
@@ -74,11 +79,25 @@ func (s Spec) Write(t testing.TB) engine.Config {
 			require.NoError(t, err)
 		}
 	}
+	if s.PixelCheck {
+		_, err := writer.Add(bundle.PixelCheckFile, noiseCheck(t))
+		require.NoError(t, err)
+	}
 	if s.Edit != nil {
 		s.Edit(&manifest)
 	}
 	require.NoError(t, writer.Commit(manifest))
 	return engine.Config{Bundles: []engine.Source{{Dir: dir}}, Precision: s.Precision}
+}
+
+func noiseCheck(t testing.TB) []byte {
+	var files [][]accept.Sample
+	for picture := range Picture(2 * accept.MinFiles) {
+		files = append(files, []accept.Sample{accept.Describe((picture + 1).grey())})
+	}
+	check, _, err := accept.Fit(files)
+	require.NoError(t, err)
+	return check.Encode()
 }
 
 // Expected computes a model's scores for a picture in Go.

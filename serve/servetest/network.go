@@ -27,7 +27,7 @@ const (
 	NoActivation      // gives logits
 )
 
-// Network is one linear layer and an activation.
+// Network is one linear layer and an activation. Its attention is its input times Seed+1.
 type Network struct {
 	Seed    uint64
 	Task    bundle.Task
@@ -86,12 +86,17 @@ func (n Network) ONNX(t testing.TB) []byte {
 		OpsetImport: []*protos.OperatorSetIdProto{{Version: 21}},
 		Graph: &protos.GraphProto{
 			Name: "linear",
-			Node: append(nodes, node("MatMul", "logits", "input", "weights"), node(activation, bundle.OutputScores, "logits")),
+			Node: append(nodes, node("MatMul", "logits", "input", "weights"), node(activation, bundle.OutputScores, "logits"),
+				node("Mul", "weighed", bundle.InputImage, "gain"), node("Squeeze", bundle.OutputAttention, "weighed", "channel")),
 			Initializer: []*protos.TensorProto{{
 				Name: "weights", DataType: int32(protos.TensorProto_FLOAT), Dims: []int64{Size * Size, int64(n.Classes)}, FloatData: n.weights(),
+			}, {
+				Name: "gain", DataType: int32(protos.TensorProto_FLOAT), FloatData: []float32{float32(n.Seed + 1)},
+			}, {
+				Name: "channel", DataType: int32(protos.TensorProto_INT64), Dims: []int64{1}, Int64Data: []int64{1},
 			}},
 			Input:  []*protos.ValueInfoProto{batchOf(bundle.InputImage, 1, Size, Size)},
-			Output: []*protos.ValueInfoProto{batchOf(bundle.OutputScores, int64(n.Classes))},
+			Output: []*protos.ValueInfoProto{batchOf(bundle.OutputScores, int64(n.Classes)), batchOf(bundle.OutputAttention, Size, Size)},
 		},
 	})
 	require.NoError(t, err)

@@ -47,11 +47,16 @@ func (p Picture) PNG(t testing.TB) []byte {
 
 // DICOM is a MONOCHROME1 file with a frame for each picture.
 func DICOM(t testing.TB, pictures ...Picture) []byte {
+	return Instance(t, dicomwrite.Header{}, pictures...)
+}
+
+// Instance is DICOM under a header.
+func Instance(t testing.TB, header dicomwrite.Header, pictures ...Picture) []byte {
 	var frames []*image.Gray
 	for _, picture := range pictures {
 		frames = append(frames, picture.grey())
 	}
-	file, err := dicomwrite.Radiograph(dicomwrite.Monochrome1, frames...)
+	file, err := header.Radiograph(dicomwrite.Monochrome1, frames...)
 	require.NoError(t, err)
 	return file
 }
