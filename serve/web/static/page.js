@@ -1,0 +1,116 @@
+// The list of files, and which of them is shown.
+import { headline, listModels, predict } from "./api.js";
+import { byId, element } from "./dom.js";
+import { showScores } from "./scores.js";
+import { showFrame, showOpacity } from "./viewer.js";
+
+// Each entry is {file, button, summary, frame, replies}, and has no replies while it waits to be scored.
+const entries = [];
+let shown, models = [], scoring = false;
+
+const chosenModels = () => [byId("model").value, byId("other").value].filter(Boolean);
+
+function add(files) {
+  const first = entries.length;
+  for (const file of files) {
+    const entry = { file, frame: 0, summary: element("small") };
+    entry.button = element("button", { type: "button", title: file.name, onclick: () => show(entry) }, element("span", {}, file.name), entry.summary);
+    byId("files").append(element("li", {}, entry.button));
+    entries.push(entry);
+    summarise(entry);
+  }
+  show(entries[first] ?? shown);
+  scoreWaiting();
+}
+
+// scoreWaiting sends one request at a time, so that the times are those of a lone request.
+async function scoreWaiting() {
+  if (scoring || models.length === 0) return;
+  scoring = true;
+  for (let entry; (entry = [shown, ...entries].find(candidate => candidate && !candidate.replies));) {
+    const names = chosenModels();
+    const replies = [await predict(names[0], entry.file, true)];
+    if (names[1] && replies[0].results) replies.push(await predict(names[1], entry.file, false));
+    if (String(names) !== String(chosenModels())) continue;
+    const failed = replies.find(reply => !reply.results);
+    entry.replies = failed ? [failed] : replies;
+    summarise(entry);
+    if (entry === shown) show(entry);
+  }
+  scoring = false;
+}
+
+function summarise({ replies, summary, button }) {
+  const { results, error } = replies?.[0] ?? {};
+  button.className = error && !results ? "fault" : "";
+  if (!replies) summary.textContent = "Waiting";
+  else if (!results) summary.textContent = error.code === "not_scored" ? "Not scored" : "Failed";
+  else if (results.length > 1) summary.textContent = `${results.length} frames`;
+  else summary.textContent = results[0].positive.join(", ") || "No class is positive";
+}
+
+function show(entry) {
+  if (!entry) return;
+  shown = entry;
+  for (const { button } of entries) button.ariaCurrent = button === entry.button;
+  Object.assign(byId("name"), { textContent: entry.file.name, hidden: false });
+  const reply = entry.replies?.[0];
+  const result = reply?.results?.[entry.frame];
+  const error = result ? result.error : reply?.error;
+  showFrame(result, reply?.results?.length);
+  byId("tables").hidden = !result?.scores;
+  if (result?.scores) showScores(entry.replies, entry.frame);
+  if (error) say(headline(error), error.message, true);
+  else say(reply ? "" : "Scoring…");
+}
+
+function say(first, detail = "", fault = false) {
+  byId("headline").textContent = first;
+  byId("detail").textContent = detail;
+  byId("message").className = fault ? "fault" : "";
+}
+
+// offerOthers lists the models of the chosen one's bundle, and puts the soup beside an ensemble or the reverse.
+function offerOthers() {
+  const chosen = models.find(model => model.name === byId("model").value);
+  const others = models.filter(model => model !== chosen && model.version === chosen.version);
+  const partner = others.find(model => /(^|\.)soup$/.test(model.name)) ?? others.find(model => model.members);
+  byId("other").replaceChildren(new Option("nothing", ""), ...others.map(model => new Option(model.name, model.name, false, model === partner)));
+}
+
+function scoreAgain() {
+  for (const entry of entries) {
+    entry.replies = undefined;
+    summarise(entry);
+  }
+  show(shown);
+  scoreWaiting();
+}
+
+byId("chooser").onchange = ({ target }) => {
+  add([...target.files]);
+  target.value = ""; // so that the same file can be chosen again
+};
+byId("model").onchange = () => {
+  offerOthers();
+  scoreAgain();
+};
+byId("other").onchange = scoreAgain;
+byId("opacity").oninput = showOpacity;
+byId("frame").oninput = ({ target }) => show(Object.assign(shown, { frame: target.valueAsNumber }));
+document.ondragover = document.ondragleave = document.ondrop = event => {
+  event.preventDefault();
+  document.body.classList.toggle("dragging", event.type === "dragover");
+  if (event.type === "drop") add([...event.dataTransfer.files]);
+};
+
+const list = await listModels();
+if (list.error) {
+  say(headline(list.error), list.error.message, true);
+} else {
+  models = list.models;
+  byId("model").replaceChildren(...models.map(model => new Option(model.name, model.name, false, model.name === list.default)));
+  offerOthers();
+  say("Choose an image to see its scores.", `The model tells apart: ${models.find(model => model.name === byId("model").value).classes.join(", ")}.`);
+  scoreAgain();
+}
