@@ -1,4 +1,4 @@
-// Package serve runs the scoring server, from loading its bundles to a clean stop.
+// Package serve runs the scoring server and its PACS gateway, from loading the bundles to a clean stop.
 package serve
 
 import (
@@ -7,90 +7,120 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
 	"net/http"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/serve/gateway"
 	"github.com/currimae/currimae/serve/httpapi"
-	"github.com/currimae/currimae/serve/memory"
 	"github.com/currimae/currimae/serve/metrics"
 )
 
-// DefaultDrain fits inside the 30 seconds that Kubernetes allows after SIGTERM.
-const DefaultDrain = 25 * time.Second
-
-// Config is a server's settings. Only Engine.Bundles is required.
-type Config struct {
-	// Engine's Observer is replaced by the server's metrics.
-	Engine engine.Config
-	// MaxBody bounds a request's bytes. Zero means a sixth of the engine's memory.
-	MaxBody int64
-	// Drain is how long a stop waits for the requests in progress.
-	Drain time.Duration
-	// Log defaults to slog's.
-	Log *slog.Logger
+// server is what Run has set up so far.
+type server struct {
+	Config
+	ports   Ports
+	metrics *metrics.Metrics
+	api     *httpapi.API
+	gateway *gateway.Gateway // nil unless one was asked for
+	engine  *engine.Engine
 }
 
-// Run serves on listener, which it closes. Requests that come while the models load wait for them.
-// When ctx ends it finishes the requests in progress and returns nil.
-func Run(ctx context.Context, listener net.Listener, config Config) error {
-	defer listener.Close()
-	log, observer := cmp.Or(config.Log, slog.Default()), metrics.New()
-	config.Engine.Observer = observer
-	maxBody, err := config.bodyLimit()
+// Run serves on ports, which it closes. Requests that come while the models load wait for them.
+// When ctx ends it finishes the work in progress and returns nil.
+func Run(ctx context.Context, ports Ports, config Config) error {
+	defer ports.close()
+	s := &server{Config: config, ports: ports, metrics: metrics.New()}
+	s.Log, s.Drain, s.Engine.Observer = cmp.Or(s.Log, slog.Default()), cmp.Or(s.Drain, DefaultDrain), s.metrics
+	if err := s.prepare(); err != nil {
+		return err
+	}
+	if s.gateway != nil {
+		defer s.gateway.Close()
+	}
+	web := &http.Server{
+		Handler:           s.api,
+		ReadHeaderTimeout: 10 * time.Second, // the TLS handshake's too
+		IdleTimeout:       2 * time.Minute,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelWarn),
+	}
+	serving, ctx := errgroup.WithContext(ctx)
+	serving.Go(func() error {
+		if err := web.Serve(s.ports.HTTP); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	if err := s.start(ctx); err != nil {
+		if ctx.Err() != nil {
+			err = nil // stopped while loading
+		}
+		s.api.Start(nil)
+		return cmp.Or(err, s.stop(web, serving))
+	}
+	defer s.engine.Close()
+	s.api.Start(&httpapi.Backend{Engine: s.engine, Reload: s.reload, Gateway: s.gateway})
+	if s.ports.DICOM != nil {
+		serving.Go(func() error { return s.gateway.ServeDICOM(ctx, s.ports.DICOM, s.Drain) })
+	}
+	s.Log.Info("listening", append(s.ports.addresses(), "models", len(s.engine.Models()),
+		"device", s.engine.Config().Runtime.Device, "precision", s.engine.Config().Precision)...)
+	s.reloadOnRequest(ctx)
+	s.Log.Info("stopping", "requests", s.engine.Queued())
+	return s.stop(web, serving)
+}
+
+// prepare checks all that can be checked before the models load.
+func (s *server) prepare() error {
+	maxBody, err := s.bodyLimit()
 	if err != nil {
 		return err
 	}
-	api := httpapi.New(log, observer, maxBody)
-	server := &http.Server{
-		Handler:           api,
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		MaxHeaderBytes:    64 << 10,
-		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	guard, err := access.NewGuard(s.Access, s.ports.HTTP.Addr())
+	if err != nil {
+		return err
 	}
-	serving, ctx := errgroup.WithContext(ctx)
-	serving.Go(func() error { return server.Serve(listener) })
-
-	scorer, err := engine.Open(ctx, config.Engine)
-	api.Start(scorer)
-	if err == nil {
-		defer scorer.Close()
-		err = observer.Watch(scorer)
+	if err := s.ports.secure(s.Access, s.Log); err != nil {
+		return err
 	}
-	switch {
-	case err == nil:
-		log.Info("listening", "address", listener.Addr().String(), "models", len(scorer.Models()),
-			"device", scorer.Config().Runtime.Device, "precision", scorer.Config().Precision)
-		<-ctx.Done()
-		log.Info("stopping", "requests", scorer.Queued())
-	case ctx.Err() != nil:
-		err = nil // stopped while loading
+	s.api = httpapi.New(httpapi.Options{Log: s.Log, Metrics: s.metrics, Guard: guard, MaxBody: maxBody, AcceptAll: s.AcceptAll})
+	if s.Gateway.Wanted() || s.ports.DICOM != nil {
+		s.gateway, err = gateway.Open(s.Gateway, gateway.Options{Log: s.Log, Metrics: s.metrics.Registerer(), MaxInstance: maxBody, AcceptAll: s.AcceptAll})
 	}
-	stopErr := stop(server, cmp.Or(config.Drain, DefaultDrain))
-	if serveErr := serving.Wait(); !errors.Is(serveErr, http.ErrServerClosed) {
-		return serveErr
-	}
-	return cmp.Or(err, stopErr)
+	return err
 }
 
-func (c Config) bodyLimit() (int64, error) {
-	most := memory.LargestUpload(cmp.Or(c.Engine.Memory, engine.DefaultMemory))
-	if c.MaxBody < 0 || (c.MaxBody > 0 && c.MaxBody > most) {
-		return 0, fmt.Errorf("--max-body must be from 1 to %d MiB, a sixth of --memory", most/memory.MiB)
+// start sets s.engine only if everything runs.
+func (s *server) start(ctx context.Context) error {
+	scorer, err := engine.Open(ctx, s.Engine)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(c.MaxBody, most), nil
-}
-
-func stop(server *http.Server, drain time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), drain)
-	defer cancel()
-	if err := server.Shutdown(ctx); err != nil {
-		_ = server.Close() // the listener is closed already, and nothing else can fail
-		return fmt.Errorf("cut off the requests that were still running after %v", drain)
+	if err = s.metrics.Watch(scorer); err == nil && s.gateway != nil {
+		err = s.gateway.Start(scorer)
 	}
+	if err != nil {
+		return errors.Join(err, scorer.Close())
+	}
+	s.engine = scorer
 	return nil
+}
+
+// stop closes the ports, lets their requests finish, and gives the gateway what is left of the time.
+func (s *server) stop(web *http.Server, serving *errgroup.Group) (cutOff error) {
+	ctx, cancel := context.WithTimeout(context.Background(), s.Drain)
+	defer cancel()
+	if err := web.Shutdown(ctx); err != nil {
+		_ = web.Close() // the listener is closed already, and nothing else can fail
+		cutOff = fmt.Errorf("cut off the requests that were still running after %v", s.Drain)
+	}
+	err := serving.Wait()
+	if s.gateway != nil && s.engine != nil {
+		s.gateway.Stop(ctx)
+	}
+	return cmp.Or(err, cutOff)
 }

@@ -31,7 +31,7 @@ func stopDuringUpload(t *testing.T, config serve.Config, length int) (net.Conn, 
 	listener, ended := listen(t), make(chan error, 1)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	go func() { ended <- serve.Run(ctx, listener, config) }()
+	go func() { ended <- serve.Run(ctx, serve.Ports{HTTP: listener}, config) }()
 	connection, err := net.Dial("tcp", listener.Addr().String())
 	require.NoError(t, err)
 	t.Cleanup(func() { connection.Close() })
@@ -74,8 +74,8 @@ func TestStopReportsTheRequestsThatItCutOff(t *testing.T) {
 
 func TestRunReturnsWhyItCannotStart(t *testing.T) {
 	config := serve.Config{Engine: servetest.Spec{}.Write(t), MaxBody: 1 << 40}
-	assert.ErrorContains(t, serve.Run(t.Context(), listen(t), config), "--max-body")
+	assert.ErrorContains(t, serve.Run(t.Context(), serve.Ports{HTTP: listen(t)}, config), "--max-body")
 	config.MaxBody = 0
 	require.NoError(t, os.WriteFile(filepath.Join(config.Engine.Bundles[0].Dir, "ge3.onnx"), []byte("damaged"), 0o600))
-	assert.ErrorContains(t, serve.Run(t.Context(), listen(t), config), "ge3.onnx does not match")
+	assert.ErrorContains(t, serve.Run(t.Context(), serve.Ports{HTTP: listen(t)}, config), "ge3.onnx does not match")
 }

@@ -1,76 +1,105 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"io"
 	"log/slog"
-	"net"
-	"strconv"
+	"os"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve"
+	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/serve/gateway"
 	"github.com/currimae/currimae/serve/memory"
-	"github.com/currimae/currimae/serve/onnxrt"
 )
 
 func serveCommand() *cobra.Command {
 	var config serve.Config
-	var bundles []string
-	var address string
+	var file, address, dicomAddress, logFormat string
 	command := &cobra.Command{
-		Use:   "serve --bundle BUNDLE",
-		Short: "Score images over HTTP",
+		Use:   "serve --bundle BUNDLE [--spool DIR --results-to URL]",
+		Short: "Score images over HTTP, and for a PACS",
 		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
-			for _, text := range bundles {
-				config.Engine.Bundles = append(config.Engine.Bundles, engine.ParseSource(text))
+		RunE: func(command *cobra.Command, _ []string) (err error) {
+			reloads := make(chan os.Signal, 1)
+			signal.Notify(reloads, syscall.SIGHUP)
+			config.Reloads = reloads
+			if file != "" {
+				if err := config.Load(file, command.Flags()); err != nil {
+					return err
+				}
 			}
-			config.Log = slog.New(slog.NewTextHandler(command.ErrOrStderr(), nil))
-			listener, err := net.Listen("tcp", address)
+			if len(config.Engine.Bundles) == 0 {
+				return errors.New("--bundle must name a bundle's folder")
+			}
+			if config.Log, err = newLog(command.ErrOrStderr(), logFormat); err != nil {
+				return err
+			}
+			ports, err := serve.Listen(address, dicomAddress)
 			if err != nil {
 				return err
 			}
 			memory.LimitHeap(config.Engine.Memory)
-			return serve.Run(command.Context(), listener, config)
+			return serve.Run(command.Context(), ports, config)
 		},
 	}
 	flags := command.Flags()
-	flags.StringArrayVar(&bundles, "bundle", nil, "a bundle's folder, or NAME=DIR, which repeats")
-	flags.StringVar(&address, "listen", "127.0.0.1:8080", "address to listen on; port 0 picks a free one")
-	flags.StringArrayVar(&config.Engine.Models, "model", nil, "serve only this model; repeats (default all)")
+	flags.SortFlags = false
+	flags.StringVar(&file, "config", "", "YAML `file` of these flags, and of the gateway's routes and destinations")
+	flags.Var((*sources)(&config.Engine.Bundles), "bundle", "a bundle's `folder`, or NAME=DIR, which repeats")
+	flags.StringVar(&address, "listen", "127.0.0.1:8080", "`address` for HTTP; port 0 picks a free one")
+	flags.StringArrayVar(&config.Engine.Models, "model", nil, "serve only the model of this `name`; repeats (default all)")
+	flags.BoolVar(&config.AcceptAll, "accept-all", false, "score images that the bundle is not meant for")
 	flags.IntVar(&config.Engine.Queue, "queue", engine.DefaultQueue, "requests that may wait before others get 503")
-	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request (default a sixth of --memory)")
-	flags.DurationVar(&config.Drain, "drain", serve.DefaultDrain, "how long a stop waits for requests in progress")
+	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request or instance (default a sixth of --memory)")
+	flags.DurationVar(&config.Drain, "drain", serve.DefaultDrain, "how long a stop waits for the work in progress")
+	flags.StringVar(&logFormat, "log-format", "text", "text or json")
 	addEngineFlags(flags, &config.Engine, engine.DefaultMemory)
-	cobra.CheckErr(command.MarkFlagRequired("bundle"))
+	flags.StringVar(&dicomAddress, "dicom-listen", "", "`address` for C-ECHO and C-STORE, such as 127.0.0.1:11112")
+	addGatewayFlags(flags, &config.Gateway)
+	addAccessFlags(flags, &config.Access)
 	return command
 }
 
-// addEngineFlags declares the flags of every command that scores images.
-func addEngineFlags(flags *pflag.FlagSet, config *engine.Config, defaultMemory int64) {
-	config.Memory, config.SecondCopy = defaultMemory, engine.DefaultSecondCopy
-	flags.StringVar((*string)(&config.Runtime.Device), "device", string(onnxrt.CPU), "cpu or cuda")
-	flags.StringVar((*string)(&config.Precision), "precision", string(bundle.FP32), "fp32, int8 (CPU) or fp16 (CUDA)")
-	flags.IntVar(&config.Runtime.Threads, "threads", 0, "cores to use (default all that the CPU quota allows)")
-	flags.IntVar(&config.Runtime.GPU, "gpu", 0, "number of the CUDA device")
-	flags.Var((*mebibytes)(&config.Runtime.GPUMemory), "gpu-memory", "most GPU memory for each network (default no limit)")
-	flags.Var((*mebibytes)(&config.Memory), "memory", "memory for files and their decoding, besides the models")
-	flags.Var((*mebibytes)(&config.SecondCopy), "second-copy", "most weights to load twice, so that a lone request uses all cores")
+func addGatewayFlags(flags *pflag.FlagSet, config *gateway.Config) {
+	config.SpoolSize = gateway.DefaultSpoolSize
+	flags.StringVar(&config.AETitle, "ae-title", gateway.DefaultAETitle, "the gateway's AE `title`")
+	flags.StringArrayVar(&config.ResultsTo, "results-to", nil, "`URL` for results: dicom://AE@host:port or a DICOMweb base; repeats")
+	flags.StringVar(&config.Spool, "spool", "", "`folder` that holds instances until their results are delivered")
+	flags.Var((*mebibytes)(&config.SpoolSize), "spool-size", "most that the spool holds")
+	flags.DurationVar(&config.RetryFor, "retry-for", gateway.DefaultRetryFor, "how long a delivery is tried before it is parked")
+	flags.BoolVar(&config.WithoutPixelCheck, "without-pixel-check", false, "start the gateway with a bundle that has no check on the pixels")
+	flags.BoolVar(&config.ScoreCaptures, "score-captures", false, "score Secondary Captures too, other than our own")
 }
 
-// mebibytes is a flag that is given in MiB and holds bytes.
-type mebibytes int64
-
-func (m *mebibytes) Type() string   { return "MiB" }
-func (m *mebibytes) String() string { return strconv.FormatInt(int64(*m)/memory.MiB, 10) }
-
-func (m *mebibytes) Set(text string) error {
-	count, err := strconv.ParseUint(text, 10, 32)
-	if err == nil && count == 0 {
-		err = strconv.ErrRange // zero would silently mean the default
+func addAccessFlags(flags *pflag.FlagSet, config *access.Config) {
+	secrets := func(secrets *access.Secrets, name, variable, usage string) {
+		secrets.Variable = variable
+		flags.StringVar(&secrets.File, name, "", fmt.Sprintf("`file` of %s (default $%s)", usage, variable))
 	}
-	*m = mebibytes(count * memory.MiB)
-	return err
+	secrets(&config.Tokens, "token-file", "CURRIMAE_TOKEN", "bearer tokens, one on each line")
+	secrets(&config.Basic, "basic-file", "CURRIMAE_BASIC", "USER:PASSWORD lines")
+	secrets(&config.AdminTokens, "admin-token-file", "CURRIMAE_ADMIN_TOKEN", "bearer tokens that may also load models")
+	flags.StringVar(&config.TLS.Cert, "tls-cert", "", "PEM `file` of the certificate for both ports")
+	flags.StringVar(&config.TLS.Key, "tls-key", "", "PEM `file` of its key")
+	flags.StringVar(&config.TLS.CA, "client-ca", "", "PEM `file` of the authorities whose client certificates are admitted")
+	flags.StringSliceVar(&config.Senders, "dicom-allow", nil, "IP `addresses` and networks that may use the DICOM port")
+	flags.BoolVar(&config.PlainDICOM, "dicom-plain", false, "keep TLS off the DICOM port")
+	flags.StringSliceVar(&config.Hosts, "allow-host", nil, "further host `names` of a server that has no credentials")
+}
+
+func newLog(out io.Writer, format string) (*slog.Logger, error) {
+	switch format {
+	case "text":
+		return slog.New(slog.NewTextHandler(out, nil)), nil
+	case "json":
+		return slog.New(slog.NewJSONHandler(out, nil)), nil
+	}
+	return nil, fmt.Errorf("--log-format must be text or json, not %q", format)
 }

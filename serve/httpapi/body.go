@@ -10,6 +10,9 @@ import (
 	"time"
 
 	"github.com/gin-gonic/gin"
+
+	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/dicomio/stow"
 )
 
 // How long a client may take. A slow one holds memory that others need.
@@ -34,13 +37,15 @@ type body struct {
 }
 
 func newBody(c *gin.Context, limit int64) *body {
-	b := &body{request: c.Request, writer: c.Writer, control: http.NewResponseController(c.Writer),
-		limit: limit, deadline: time.Now().Add(uploadTimeout)}
+	b := &body{request: c.Request, writer: c.Writer, control: http.NewResponseController(c.Writer), limit: limit}
+	b.renewDeadline()
 	if c.Request.ContentLength == 0 {
 		b.end = io.EOF
 	}
 	return b
 }
+
+func (b *body) renewDeadline() { b.deadline = time.Now().Add(uploadTimeout) }
 
 func (b *body) Read(buffer []byte) (int, error) {
 	if b.received > b.limit {
@@ -111,8 +116,13 @@ func blameClient(err error) problem {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
 		return errBodyTooLarge(tooLarge.Limit)
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, stow.ErrCutShort):
 		return errCutShort
+	case errors.Is(err, stow.ErrTooManyParts):
+		return errTooLarge("a request may hold at most %d files to score, or %d instances to store", maxFiles, maxInstances)
+	case errors.Is(err, stow.ErrMediaType):
+		return problem{http.StatusUnsupportedMediaType, string(dicomio.Unsupported), err.Error()}
 	}
 	return errBadRequest("the body is malformed: %v", err)
 }

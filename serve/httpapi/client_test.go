@@ -2,6 +2,7 @@ package httpapi_test
 
 import (
 	"bytes"
+	"context"
 	"encoding/json/v2"
 	"io"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/httpapi"
 	"github.com/currimae/currimae/serve/memory"
@@ -41,15 +43,19 @@ func unready(t testing.TB, config engine.Config) server {
 	}
 	scorer := servetest.Open(t, config)
 	require.NoError(t, observer.Watch(scorer))
-	api := httpapi.New(slog.New(slog.NewTextHandler(log, nil)), observer, maxBody)
-	listening := httptest.NewServer(api)
+	listening := httptest.NewUnstartedServer(nil)
+	guard, err := access.NewGuard(access.Config{}, listening.Listener.Addr())
+	require.NoError(t, err)
+	api := httpapi.New(httpapi.Options{Log: slog.New(slog.NewTextHandler(log, nil)), Metrics: observer, Guard: guard, MaxBody: maxBody})
+	listening.Config.Handler = api
+	listening.Start()
 	t.Cleanup(listening.Close)
 	return server{listening, t, api, scorer, log}
 }
 
 func start(t testing.TB, config engine.Config) server {
 	started := unready(t, config)
-	started.api.Start(started.engine)
+	started.api.Start(&httpapi.Backend{Engine: started.engine, Reload: func(context.Context) error { return nil }})
 	return started
 }
 
@@ -71,7 +77,9 @@ func (s server) send(method, path string, body io.Reader, headers ...string) rep
 	defer response.Body.Close()
 	content, err := io.ReadAll(response.Body)
 	require.NoError(s.t, err)
-	return reply{response.StatusCode, response.Header, content}
+	answer := reply{response.StatusCode, response.Header, content}
+	checkAgainstOpenAPI(s.t, request, answer)
+	return answer
 }
 
 func (s server) get(path string) reply { return s.send(http.MethodGet, path, nil) }
@@ -92,11 +100,14 @@ func (s scores) inOrder() []float64 { return []float64{s["viral"], s["bacterial"
 type prediction struct {
 	Error   problem `json:"error"`
 	Results []struct {
-		File    int               `json:"file"`
-		Frame   int               `json:"frame"`
-		Scores  scores            `json:"scores"`
-		Members map[string]scores `json:"members"`
-		Error   problem           `json:"error"`
+		File      int               `json:"file"`
+		Frame     int               `json:"frame"`
+		Scores    scores            `json:"scores"`
+		Members   map[string]scores `json:"members"`
+		Attention [][]float64       `json:"attention"`
+		Picture   string            `json:"picture"`
+		Size      []int             `json:"size"`
+		Error     problem           `json:"error"`
 	} `json:"results"`
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
 )
 
@@ -71,19 +72,25 @@ func explain(err error) problem {
 	if errors.Is(err, context.Canceled) {
 		return errCallerGone
 	}
+	if refusal, ok := errors.AsType[access.Refusal](err); ok {
+		if refusal == access.ErrNoCredentials {
+			return problem{http.StatusUnauthorized, "unauthorized", err.Error()}
+		}
+		return problem{http.StatusForbidden, "forbidden", err.Error()}
+	}
 	code, message := engine.Explain(err)
 	return problem{cmp.Or(statuses[code], http.StatusUnprocessableEntity), code, message}
 }
 
-// explainFile says which of a request's files an error is about.
-func explainFile(index int, err error) problem {
+// explainPart says which of a request's files, frames or rows an error is about.
+func explainPart(kind string, index int, err error) problem {
 	explained := explain(err)
-	explained.Message = fmt.Sprintf("file %d: %s", index, explained.Message)
+	explained.Message = fmt.Sprintf("%s %d: %s", kind, index, explained.Message)
 	return explained
 }
 
 // errorReply has the shape that the route's protocol gives to errors.
-func errorReply(c *gin.Context, sent problem) any {
+func errorReply(c *call, sent problem) any {
 	if strings.HasPrefix(c.Request.URL.Path, v2Prefix) {
 		return gin.H{"error": sent.Error()}
 	}

@@ -5,10 +5,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"mime"
-	"mime/multipart"
 	"strings"
 
+	"github.com/currimae/currimae/dicomio/stow"
 	"github.com/currimae/currimae/serve/memory"
 )
 
@@ -25,14 +24,12 @@ type upload struct {
 // readFiles reads a body that is one file, or a multipart body of several. The content decides, as senders
 // mislabel their files.
 func readFiles(content io.Reader, length int64, contentType string, uploads *memory.Uploads) (upload, error) {
-	mediaType, parameters, _ := mime.ParseMediaType(contentType) // a type that does not parse names no boundary
+	mediaType, parameters := stow.ParseContentType(contentType)
 	if boundary := parameters["boundary"]; strings.HasPrefix(mediaType, "multipart/") && boundary != "" {
 		buffered := bufio.NewReader(content)
 		start, _ := buffered.Peek(buffered.Size()) // the body repeats its error on the next read
 		if bytes.Contains(start, []byte("--"+boundary)) {
-			// The closing boundary may lack its line end.
-			endless := io.MultiReader(buffered, strings.NewReader("\r\n"), cutShort{})
-			return readParts(multipart.NewReader(endless, boundary), uploads)
+			return readParts(stow.Split(buffered, boundary, maxFiles), uploads)
 		}
 		content = buffered
 	}
@@ -43,16 +40,10 @@ func readFiles(content io.Reader, length int64, contentType string, uploads *mem
 	return upload{files: [][]byte{file}}, err
 }
 
-// cutShort stands in for the end of a multipart body, which is reached only if the closing boundary is missing.
-// Given io.EOF within a part's headers, mime/multipart would report a clean end and lose the other files.
-type cutShort struct{}
-
-func (cutShort) Read([]byte) (int, error) { return 0, errCutShort }
-
-func readParts(parts *multipart.Reader, uploads *memory.Uploads) (upload, error) {
+func readParts(parts *stow.Parts, uploads *memory.Uploads) (upload, error) {
 	var read upload
 	for {
-		part, err := parts.NextPart()
+		part, err := parts.Next()
 		switch {
 		case errors.Is(err, io.EOF) && len(read.files) == 0:
 			return upload{}, errEmpty
@@ -60,8 +51,6 @@ func readParts(parts *multipart.Reader, uploads *memory.Uploads) (upload, error)
 			return read, nil
 		case err != nil:
 			return upload{}, blameClient(err)
-		case len(read.files) == maxFiles:
-			return upload{}, errTooLarge("a request may hold at most %d files", maxFiles)
 		}
 		file, err := uploads.Read(clientReader{part}, -1)
 		if err != nil {

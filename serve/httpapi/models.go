@@ -1,9 +1,8 @@
 package httpapi
 
 import (
-	"github.com/gin-gonic/gin"
-
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/onnxrt"
@@ -24,37 +23,36 @@ type modelDescription struct {
 	Thresholds object[float32]    `json:"thresholds,omitzero"`
 	Members    []string           `json:"members,omitzero"`
 	Preprocess dicomio.Preprocess `json:"preprocess"`
+	Accept     accept.Rules       `json:"accept,omitzero"`
+	PixelCheck bool               `json:"pixel_check"`
 	Validation *bundle.Validation `json:"validation,omitzero"`
 	Agreement  bundle.Agreement   `json:"agreement,omitzero"`
 }
 
-func (a *API) listModels(c *gin.Context) (any, error) {
+func (a *API) listModels(c *call) (any, error) {
 	if err := a.awaitStart(c); err != nil {
 		return nil, err
 	}
+	catalog, release := a.backend.Hold()
+	defer release()
 	var list modelList
-	if model, err := a.engine.Model(bundle.DefaultAlias); err == nil {
+	if model, err := catalog.Model(bundle.DefaultAlias); err == nil {
 		list.Default = model.Name
 	}
-	for _, model := range a.engine.Models() {
+	for _, model := range catalog.Models() {
 		list.Models = append(list.Models, a.describe(model))
 	}
 	return list, nil
 }
 
-func (a *API) describeModel(c *gin.Context) (any, error) {
-	model, err := a.model(c)
-	if err != nil {
-		return nil, err
-	}
-	return a.describe(model), nil
-}
+func (a *API) describeModel(c *call) (any, error) { return a.describe(c.model), nil }
 
 func (a *API) describe(model *engine.Model) modelDescription {
 	manifest := model.Bundle
 	description := modelDescription{
 		Name: model.Name, Version: manifest.Version(), Task: manifest.Task, Precision: model.Precision,
-		Device: a.engine.Config().Runtime.Device, Classes: manifest.Classes, Members: model.Members,
+		Device: a.backend.Config().Runtime.Device, Classes: manifest.Classes, Members: model.Members,
+		Accept: manifest.Accept, PixelCheck: manifest.HasPixelCheck(),
 		Preprocess: manifest.Preprocess, Validation: model.Record.Validation, Agreement: model.Record.Precisions[model.Precision],
 	}
 	if thresholds := manifest.ThresholdsOf(model.Record); thresholds != nil {

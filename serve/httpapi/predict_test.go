@@ -18,6 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/serve/httpapi"
 	"github.com/currimae/currimae/serve/memory"
 	"github.com/currimae/currimae/serve/servetest"
 )
@@ -193,7 +194,7 @@ func TestReadinessAndHeldRequests(t *testing.T) {
 	var early sync.WaitGroup
 	early.Go(func() { assert.Equal(t, http.StatusOK, s.post(predict, picture.PNG(t)).status) })
 	assert.Equal(t, []int{200, 200, 503, 400, 400}, statuses())
-	s.api.Start(s.engine)
+	s.api.Start(&httpapi.Backend{Engine: s.engine})
 	assert.Equal(t, []int{200, 200, 200, 200, 200}, statuses())
 	early.Wait()
 

@@ -64,13 +64,14 @@ func TestInferenceInBinary(t *testing.T) {
 func TestInferenceErrorsAreOneString(t *testing.T) {
 	s, file := start(t, servetest.Spec{}.Write(t)), picture.PNG(t)
 	for want, answer := range map[string]reply{
-		"400 bad_tensor: .*outside 0..1": s.post(infer, inference(t, "FP32", []int{1, 1, 8, 8}, slices.Repeat([]int{255}, 64))),
-		"400 bad_request: .*not valid":   s.post(infer, file),
-		"400 .*file 1 has several":       s.post(infer, inference(t, "BYTES", []int{2}, [][]byte{file, servetest.DICOM(t, 1, 2)})),
-		"415 unknown_format: file 1":     s.post(infer, inference(t, "BYTES", []int{2}, [][]byte{file, []byte("not an image")})),
-		"404 .*only version":             s.get("/v2/models/ge2/versions/1"),
-		"404 unknown_model":              s.get("/v2/models/ge4/ready"),
-		"404 not_found":                  s.send(http.MethodPost, "/v2/repository/models/ge2/load", nil),
+		"400 bad_tensor: .*outside 0..1":  s.post(infer, inference(t, "FP32", []int{1, 1, 8, 8}, slices.Repeat([]int{255}, 64))),
+		"400 bad_request: .*not valid":    s.post(infer, file),
+		"400 .*file 1 has several":        s.post(infer, inference(t, "BYTES", []int{2}, [][]byte{file, servetest.DICOM(t, 1, 2)})),
+		"415 unknown_format: file 1":      s.post(infer, inference(t, "BYTES", []int{2}, [][]byte{file, []byte("not an image")})),
+		"404 .*only version":              s.get("/v2/models/ge2/versions/1"),
+		"404 unknown_model":               s.get("/v2/models/ge4/ready"),
+		"404 not_found":                   s.send(http.MethodPost, "/v2/repository/models/ge2/unload", nil),
+		"400 .*no files or configuration": s.post("/v2/repository/models/ge2/load", []byte(`{"parameters":{"config":"{}"}}`)),
 	} {
 		assert.Regexp(t, want, fmt.Sprint(answer.status, " ", decode[map[string]string](t, answer.body)["error"]))
 	}

@@ -19,9 +19,10 @@ import (
 // Metrics is an engine.Observer with a registry of its own.
 type Metrics struct {
 	registry *prometheus.Registry
-	factory  promauto.Factory
+	// registerer adds the prefix of our names.
+	registerer prometheus.Registerer
 
-	requests                        *prometheus.CounterVec
+	requests, reloads               *prometheus.CounterVec
 	total, decode, queue, inference *prometheus.HistogramVec
 	scores                          *prometheus.HistogramVec
 	batch                           prometheus.Histogram
@@ -31,16 +32,20 @@ type Metrics struct {
 func New() *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	factory := promauto.With(prometheus.WrapRegistererWithPrefix("currimae_", registry))
+	registerer := prometheus.WrapRegistererWithPrefix("currimae_", registry)
+	factory := promauto.With(registerer)
 	seconds := func(name, help string) *prometheus.HistogramVec {
 		buckets := prometheus.ExponentialBuckets(0.001, 2, 16)
 		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"model"})
 	}
 	return &Metrics{
-		registry: registry,
-		factory:  factory,
+		registry:   registry,
+		registerer: registerer,
+		reloads: factory.NewCounterVec(prometheus.CounterOpts{
+			Name: "reloads_total", Help: "Requests to read the bundles again, by outcome: loaded, unchanged or failed.",
+		}, []string{"outcome"}),
 		requests: factory.NewCounterVec(prometheus.CounterOpts{
-			Name: "requests_total", Help: "Scoring requests, by outcome: ok or an error's code.",
+			Name: "requests_total", Help: "Requests that score, store or load, and refused ones, by outcome: ok or an error's code.",
 		}, []string{"route", "model", "outcome"}),
 		total:     seconds("request_duration_seconds", "Time of a successful scoring request, its upload included."),
 		decode:    seconds("decode_duration_seconds", "Time from an image's bytes to the model's input."),
@@ -64,12 +69,13 @@ func (m *Metrics) Watch(scorer *engine.Engine) error {
 	}
 	m.gauge("build_info", "Versions of the server and its runtimes.", func() float64 { return 1 },
 		prometheus.Labels{"version": BuildVersion(), "go": runtime.Version(), "onnxruntime": runtimeVersion})
-	for _, model := range scorer.Models() {
-		m.gauge("model_info", "The models that are served.", func() float64 { return 1 }, prometheus.Labels{
-			"model": model.Name, "version": model.Bundle.Version(),
-			"precision": string(model.Precision), "device": string(scorer.Config().Runtime.Device),
-		})
-	}
+	info := prometheus.NewDesc("model_info", "The models that are served.", []string{"model", "version", "precision", "device"}, nil)
+	m.registerer.MustRegister(prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
+		for _, model := range scorer.Models() {
+			metrics <- prometheus.MustNewConstMetric(info, prometheus.GaugeValue, 1,
+				model.Name, model.Bundle.Version(), string(model.Precision), string(scorer.Config().Runtime.Device))
+		}
+	}))
 	m.gauge("queue_depth", "Requests that are waiting or being scored.", func() float64 { return float64(scorer.Queued()) }, nil)
 	m.gauge("reserved_bytes", "Memory held for uploads and decodes.", func() float64 { return float64(scorer.Budget().InUse()) }, nil)
 	return nil
@@ -84,7 +90,7 @@ func BuildVersion() string {
 }
 
 func (m *Metrics) gauge(name, help string, value func() float64, labels prometheus.Labels) {
-	m.factory.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, value)
+	promauto.With(m.registerer).NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, value)
 }
 
 // Handler serves the metrics.
@@ -95,10 +101,16 @@ func (m *Metrics) Handler() http.Handler {
 // OK is the outcome of a request that was scored.
 const OK = "ok"
 
-// Answered counts a scoring request. Model is empty if the request named none that exists.
+// Registerer is where other parts of the server add their metrics.
+func (m *Metrics) Registerer() prometheus.Registerer { return m.registerer }
+
+// Reloaded counts a reading of the bundles.
+func (m *Metrics) Reloaded(outcome string) { m.reloads.WithLabelValues(outcome).Inc() }
+
+// Answered counts a request. Model is empty if the request named none that exists.
 func (m *Metrics) Answered(route, model, outcome string, took time.Duration) {
 	m.requests.WithLabelValues(route, model, outcome).Inc()
-	if outcome == OK { // refusals are instant, and would make an overloaded server look fast
+	if outcome == OK && model != "" { // refusals are instant, and would make an overloaded server look fast
 		m.total.WithLabelValues(model).Observe(took.Seconds())
 	}
 }

@@ -12,7 +12,7 @@ type Object = map[string]any
 
 // ServerMetadata describes the server.
 func ServerMetadata(version string) Object {
-	return Object{"name": "currimae", "version": version, "extensions": []string{"binary_tensor_data", "classification", "model_configuration"}}
+	return Object{"name": "currimae", "version": version, "extensions": []string{"binary_tensor_data", "classification", "model_configuration", "model_repository"}}
 }
 
 // ModelMetadata describes a model. It lists the input only as a tensor, as generic clients send every input listed.

@@ -14,6 +14,7 @@ MODEL = "ge2"
 def main() -> None:
     question = json.load(sys.stdin)
     client = triton.InferenceServerClient(question["address"])
+    client.load_model(MODEL)
     metadata = client.get_model_metadata(MODEL)
     image, scores = metadata["inputs"][0], metadata["outputs"][0]
     tensor = np.array(question["tensor"], np.float32).reshape(image["shape"])
