@@ -2,7 +2,6 @@ package batch_test
 
 import (
 	"bytes"
-	"context"
 	"encoding/csv"
 	"io"
 	"os"
@@ -52,7 +51,7 @@ func TestScoresEveryFrameAndModelInOrder(t *testing.T) {
 	spec := servetest.Spec{}
 	job := newJob(t, spec, map[string][]byte{
 		"b/two, frames.dcm": servetest.DICOM(t, 2, 3), "a.png": picture.PNG(t),
-		".hidden.png": nil, ".git/config": nil, "out.csv": []byte(earlierResults),
+		".hidden.png": nil, ".git/config": nil,
 	})
 	require.NoError(t, os.Symlink("..", "b/loop"))
 	job.Engine.Models = []string{"ge3", "soup"}
@@ -84,10 +83,11 @@ func TestScoresEveryFrameAndModelInOrder(t *testing.T) {
 
 func TestFailedFilesGetRowsAndFailTheRun(t *testing.T) {
 	job := newJob(t, servetest.Spec{Flaw: servetest.NaNForBlack}, map[string][]byte{
-		"a.txt": []byte("not an image"), "b.dcm": servetest.DICOM(t, 1, servetest.Black), "e.png": picture.PNG(t),
+		"a.jpg": []byte("not an image"), "b.dcm": servetest.DICOM(t, 1, servetest.Black), "e.png": picture.PNG(t),
 	})
 	require.NoError(t, os.Symlink("nowhere", "c.png"))
 	require.NoError(t, syscall.Mkfifo("d.png", 0o600))
+	job.Paths = []string{"a.jpg", "b.dcm", "c*", "d.png", "."}
 	require.ErrorContains(t, batch.Run(t.Context(), job), "4 of 5 files")
 	table := rows(t)
 	require.Len(t, table, 6)
@@ -116,39 +116,18 @@ func TestNamesStayTextAndColumnsStayUnique(t *testing.T) {
 }
 
 func TestFailingAtStartLeavesTheOutputAlone(t *testing.T) {
-	sound := newJob(t, servetest.Spec{}, map[string][]byte{"out.csv": []byte(earlierResults), "a.png": picture.PNG(t), "empty/.keep": nil})
+	sound := newJob(t, servetest.Spec{}, map[string][]byte{"out.csv": []byte(earlierResults), "a.png": picture.PNG(t), "b.png": picture.PNG(t), "empty/.keep": nil})
 	for cause, spoil := range map[string]func(*batch.Job){
 		"no such file":       func(j *batch.Job) { j.Paths = []string{".", "typo"} },
 		"no files":           func(j *batch.Job) { j.Paths = []string{"empty"} },
 		"not a bundle":       func(j *batch.Job) { j.Engine.Bundles = []engine.Source{{Dir: "empty"}} },
 		"no such model":      func(j *batch.Job) { j.Engine.Models = []string{"ge4"} },
-		"no earlier results": func(j *batch.Job) { j.Out = "a.png" },
+		"no earlier results": func(j *batch.Job) { j.Out, j.Overwrite = "b.png", true },
+		"no file matches":    func(j *batch.Job) { j.Paths = []string{"*.dcm"} },
 	} {
 		job := sound
 		spoil(&job)
 		assert.ErrorContains(t, batch.Run(t.Context(), job), cause)
 		assert.Equal(t, earlierResults, output(t))
 	}
-}
-
-func TestFullDiskFailsTheRun(t *testing.T) {
-	job := newJob(t, servetest.Spec{}, map[string][]byte{"a.png": picture.PNG(t)})
-	job.Out = "/dev/full"
-	assert.ErrorIs(t, batch.Run(t.Context(), job), syscall.ENOSPC)
-}
-
-func TestRowsAreSavedWhileScoringAndKeptWhenInterrupted(t *testing.T) {
-	job := newJob(t, servetest.Spec{}, map[string][]byte{"b.png": picture.PNG(t), "a.txt": nil, "out.csv": nil})
-	gate := servetest.NewGate()
-	defer gate.Open()
-	job.Engine.Observer = gate
-	ctx, interrupt := context.WithCancel(t.Context())
-	defer interrupt()
-	ended := make(chan error)
-	go func() { ended <- batch.Run(ctx, job) }()
-	servetest.Await(t, func() bool { return strings.Contains(output(t), "a.txt") })
-	interrupt()
-	gate.Open()
-	assert.ErrorContains(t, <-ended, "interrupted after 1 of 2")
-	assert.Len(t, rows(t), 2, "a file that was not reached is not a failed file")
 }

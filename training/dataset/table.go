@@ -95,7 +95,7 @@ func (t table) reject(r row, column int, expected string, found findings) {
 }
 
 func readTable(path string) (table, error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	if err != nil {
 		return table{}, err
 	}

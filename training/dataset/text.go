@@ -15,8 +15,8 @@ import (
 
 const maxTextBytes = 1 << 30
 
-// readText returns a whole file as UTF-8 with Unix line ends.
-func readText(path string) (string, error) {
+// ReadText returns a whole file as UTF-8 with Unix line ends.
+func ReadText(path string) (string, error) {
 	data, err := readStart(path, maxTextBytes+1)
 	if err != nil {
 		return "", err
@@ -53,7 +53,7 @@ func asText(data []byte) string {
 
 // readNames returns the lines of a file that has one name on each.
 func readNames(path string) (names []string, err error) {
-	text, err := readText(path)
+	text, err := ReadText(path)
 	for line := range strings.Lines(text) {
 		if name := strings.Trim(trim(line), `"`); name != "" {
 			names = append(names, name)
