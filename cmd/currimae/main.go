@@ -31,7 +31,7 @@ func rootCommand() *cobra.Command {
 		DisableSuggestions: true,
 	}
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
-	root.AddCommand(serveCommand(), spoolCommand(), scoreCommand(), benchCommand())
+	root.AddCommand(serveCommand(), spoolCommand(), scoreCommand(), evalCommand(), benchCommand())
 	root.AddCommand(renderCommand())
 	return root
 }

@@ -1,0 +1,109 @@
+package evaluate
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/serve/scorefile"
+	"github.com/currimae/currimae/training/progress"
+)
+
+const (
+	timedImages = 5
+	// Every model is timed in each round. There are more than one only while timingBudget lasts.
+	maxRounds    = 10
+	timingBudget = 2 * time.Second
+)
+
+var severalFrames = scorefile.Fault{Code: "several_frames", Message: "a label is for one image, and this file has more"}
+
+func (e *evaluation) load(ctx context.Context) (err error) {
+	config := e.Engine
+	config.Models = e.models
+	if e.engine, err = engine.Open(ctx, config); err == nil && e.engine.Models()[0].Bundle.Version() != e.bundle.Version() {
+		return fmt.Errorf("the bundle %s changed while it was read", config.Bundles[0].Dir)
+	}
+	return err
+}
+
+// scoreImages decodes each image once and runs each network once, however many ensembles hold it.
+func (e *evaluation) scoreImages(ctx context.Context) error {
+	if err := e.load(ctx); err != nil {
+		return err
+	}
+	request := engine.Request{Models: e.engine.Models(), AcceptAll: true}
+	bar := progress.New(e.Progress, "scoring", len(e.images))
+	defer progress.End(bar)
+	return inParallel(ctx, e.images, e.engine.Width(), func(i *image) {
+		results, err := e.engine.ScorePath(ctx, request, i.Path)
+		if i.fault = scorefile.FaultOf(err); len(results) > len(request.Models) {
+			i.fault, results = severalFrames, nil
+		}
+		for _, result := range results {
+			i.scores, i.declined = append(i.scores, result.Scores), scorefile.FaultOf(result.Declined).Message
+		}
+		_ = bar.Add(1) // scoring goes on without a terminal
+	})
+}
+
+// time measures each model alone. The models take turns, so that a drifting machine slows all alike.
+func (e *evaluation) time(ctx context.Context) error {
+	files := e.timedFiles()
+	if len(files) == 0 {
+		e.warn("Latency was not measured, as the images are not here.")
+		return nil
+	}
+	var err error
+	if e.engine == nil {
+		err = e.load(ctx)
+	}
+	if err == nil {
+		err = e.timeModels(ctx, files)
+	}
+	if err != nil && ctx.Err() == nil {
+		e.warn("Latency was not measured: %v.", err)
+	}
+	return ctx.Err()
+}
+
+func (e *evaluation) timedFiles() (files [][]byte) {
+	images := e.scored()
+	count := min(timedImages, len(images))
+	for index := range count {
+		path := images[index*len(images)/count].Path
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			if content, err := os.ReadFile(path); err == nil {
+				files = append(files, content)
+			}
+		}
+	}
+	return files
+}
+
+func (e *evaluation) timeModels(ctx context.Context, files [][]byte) error {
+	took, start := make([][]time.Duration, len(e.models)), time.Now()
+	for turn := 0; turn < maxRounds*len(files) && (turn < len(files) || time.Since(start) < timingBudget); turn++ {
+		for index, model := range e.engine.Models() {
+			sent := time.Now()
+			outcomes, err := e.engine.ScoreFiles(ctx, engine.Request{Models: []*engine.Model{model}, AcceptAll: true}, files[turn%len(files)])
+			if err != nil {
+				return err
+			} else if outcomes[0].Err != nil {
+				return outcomes[0].Err
+			}
+			took[index] = append(took[index], time.Since(sent))
+		}
+	}
+	for index, times := range took {
+		slices.Sort(times)
+		e.report.Models[index].Latency = times[len(times)/2].Seconds() * 1000
+	}
+	runtime := e.engine.Config().Runtime
+	e.report.Timing = fmt.Sprintf("Latency is the median of %d requests, one at a time, for decoding and inference (%s, %d threads).",
+		len(took[0]), runtime.Device, runtime.Threads)
+	return nil
+}
