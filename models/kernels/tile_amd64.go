@@ -94,7 +94,9 @@ func multiplyTiles(p *Product, panelStep int) {
 	}
 }
 
-func after(value *float32, bytes int) *float32 { return (*float32)(unsafe.Add(unsafe.Pointer(value), bytes)) }
+func after(value *float32, bytes int) *float32 {
+	return (*float32)(unsafe.Add(unsafe.Pointer(value), bytes))
+}
 
 // multiplySmall sets c = start + a·b, for matrices that fit the cache as they lie.
 func multiplySmall(c, start, a, b Matrix, rows, cols, depth int) {

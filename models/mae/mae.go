@@ -4,6 +4,7 @@ package mae
 import (
 	"slices"
 
+	"github.com/gomlx/compute/dtypes"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
@@ -57,7 +58,7 @@ func (m MAE) predict(p models.Params, images, order *graph.Node, visible int) (p
 
 // encode gives [batch,1+visible,width], the class token first.
 func (m MAE) encode(p models.Params, patches, places *graph.Node) *graph.Node {
-	x := vit.Prepend(p(vit.ClassToken), graph.Add(m.Embed(p, patches), m.positions(places, m.Width)))
+	x := vit.Prepend(p(vit.ClassToken), graph.Add(m.Embed(p, patches), m.positions(places, m.Width, patches.DType())))
 	x, _ = m.Forward(p.In(vit.Blocks), x, nil, 0, x.Shape().Dim(1))
 	return vit.Norm(p.In(vit.FinalNorm), x)
 }
@@ -65,7 +66,7 @@ func (m MAE) encode(p models.Params, patches, places *graph.Node) *graph.Node {
 // decode gives [batch,hidden,patch*patch*channels].
 func (m MAE) decode(p models.Params, latent, order *graph.Node) *graph.Node {
 	seen := latent.Shape().Dim(1)
-	x, positions := vit.Linear(p.In("decoder_embed"), latent), m.positions(order, m.Decoder.Width)
+	x, positions := vit.Linear(p.In("decoder_embed"), latent), m.positions(order, m.Decoder.Width, latent.DType())
 	x = graph.Concatenate([]*graph.Node{
 		vit.Span(x, 0, 1),
 		graph.Add(vit.Span(x, 1, seen), vit.Span(positions, 0, seen-1)),
@@ -84,7 +85,7 @@ func (m MAE) target(patches *graph.Node) *graph.Node {
 }
 
 // positions looks up the sine-cosine rows of the patches at places [batch,n,1].
-func (m MAE) positions(places *graph.Node, width int) *graph.Node {
+func (m MAE) positions(places *graph.Node, width int, dtype dtypes.DType) *graph.Node {
 	table := tensors.FromFlatDataAndDimensions(vit.Positions(m.Grid(), width).Data[width:], m.Patches(), width)
-	return graph.Gather(graph.ConstTensor(places.Graph(), table), places)
+	return graph.Gather(graph.ConvertDType(graph.ConstTensor(places.Graph(), table), dtype), places)
 }

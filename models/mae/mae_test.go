@@ -3,7 +3,6 @@ package mae_test
 import (
 	"testing"
 
-	"github.com/gomlx/gomlx/core/autodiff"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -37,26 +36,28 @@ func TestLossAndGradientsAgreeWithPyTorch(t *testing.T) {
 	network := mae.MAE{Encoder: modeltest.Encoder(), Decoder: vit.Stack{Width: 8, Depth: 2, Heads: 2}}
 	set, images := modeltest.Weights(network.Specs(), 1), phantom.Series(12, 2)
 	orders := [][]int32{{4, 0, 7, 2, 8, 1, 3, 6, 5}, {8, 5, 1, 0, 3, 7, 6, 2, 4}}
-	var answers map[string][]float32
+	var byPrecision map[string]map[string][]float32
 	oracle.Python(t, "../modeltest/testdata/reference.py",
-		map[string]any{"ask": "autoencode", "weights": set, "images": models.Pixels(images), "orders": orders, "visible": 3}, &answers)
+		map[string]any{"ask": "autoencode", "weights": set, "images": models.Pixels(images), "orders": orders, "visible": 3}, &byPrecision)
+	answers := byPrecision[models.FP32]
 
-	got := modeltest.Compute(t, set, func(p models.Params, inputs []*graph.Node) *graph.Node {
-		loss := network.Loss(p, inputs[0], inputs[1], 3)
-		var nodes []*graph.Node
-		for _, name := range set.Names() {
-			nodes = append(nodes, p(name))
-		}
-		flat := []*graph.Node{graph.Reshape(loss, 1)}
-		for _, gradient := range autodiff.Gradient(loss, nodes...) {
-			flat = append(flat, graph.Reshape(gradient, -1))
-		}
-		return graph.Concatenate(flat, 0)
-	}, models.Batch(images), orders)
-	for _, name := range append([]string{"loss"}, set.Names()...) {
-		require.NotEmpty(t, answers[name], name)
-		require.InDeltaSlice(t, answers[name], got[:len(answers[name])], 1e-5, name)
-		got = got[len(answers[name]):]
+	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
+		return network.Loss(p, inputs[0], inputs[1], 3)
 	}
-	require.Empty(t, got)
+	for kind, backend := range modeltest.Backends(t, models.FP32) {
+		got := modeltest.Gradients(t, backend, set, loss, models.Batch(images), orders)
+		require.Len(t, answers, len(got))
+		for name := range got {
+			require.InDeltaSlice(t, answers[name], got[name], 1e-5, "%s, %s", kind, name)
+		}
+	}
+	// In bf16, the yardstick is how far PyTorch's autocast moves its own gradients. Rounding in other places is
+	// another draw of the same noise, which may well be half as large again.
+	autocast, _ := modeltest.WorstError(t, answers, byPrecision[models.BF16])
+	for kind, backend := range modeltest.Backends(t, models.BF16) {
+		worst, name := modeltest.WorstError(t, answers, modeltest.Gradients(t, backend, set, loss, models.Batch(images), orders))
+		t.Logf("%s: %.3g, and PyTorch %.3g", kind, worst, autocast)
+		require.Less(t, worst, 1.5*autocast, "%s, %s", kind, name)
+		require.Greater(t, worst, 1e-4, "%s does not round", kind)
+	}
 }

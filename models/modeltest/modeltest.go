@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -48,10 +49,18 @@ func Count(specs []weights.Spec) (count int) {
 	return count
 }
 
-// Compute runs a graph on GoMLX's own back end.
-func Compute(t *testing.T, set weights.Set, fn func(models.Params, []*graph.Node) *graph.Node, inputs ...any) []float32 {
+// Graph builds one result from weights and inputs.
+type Graph func(p models.Params, inputs []*graph.Node) *graph.Node
+
+// Compute runs a graph on the CPU.
+func Compute(t *testing.T, set weights.Set, fn Graph, inputs ...any) []float32 {
 	t.Helper()
-	store, err := models.NewStore(models.CPU(), set)
+	return computeOn(t, models.CPU(), set, fn, inputs...)
+}
+
+func computeOn(t *testing.T, backend compute.Backend, set weights.Set, fn Graph, inputs ...any) []float32 {
+	t.Helper()
+	store, err := models.NewStore(backend, set)
 	require.NoError(t, err)
 	defer store.Close()
 	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node { return []*graph.Node{fn(p, inputs)} })

@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/stretchr/testify/require"
 
@@ -23,9 +24,9 @@ func TestStepsGiveTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 		return graph.ReduceAllMean(graph.Square(network.Forward(p, inputs[0], nil).Logits))
 	}
 	images := phantom.Series(32, 40)
-	train := func(cores int) State {
+	train := func(backend compute.Backend, cores int) State {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		trainer, err := New(models.CPU(), network.Specs(), State{Weights: modeltest.Weights(network.Specs(), 1)}, optimiser, loss, cores)
+		trainer, err := New(backend, network.Specs(), State{Weights: modeltest.Weights(network.Specs(), 1)}, optimiser, loss, cores)
 		require.NoError(t, err)
 		defer trainer.Close()
 		for _, parts := range []int{5, 1, 2} {
@@ -40,8 +41,10 @@ func TestStepsGiveTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 		require.NoError(t, err)
 		return state
 	}
-	want := train(1)
-	for _, cores := range []int{2, 3} {
-		require.True(t, reflect.DeepEqual(want, train(cores)), "%d cores", cores)
+	for kind, backend := range modeltest.Backends(t, models.FP32) {
+		want := train(backend, 1)
+		for _, cores := range []int{2, 3} {
+			require.True(t, reflect.DeepEqual(want, train(backend, cores)), "%s, %d cores", kind, cores)
+		}
 	}
 }

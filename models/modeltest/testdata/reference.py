@@ -46,6 +46,10 @@ def positions(width):
 
 
 def autoencode():
+    return {"fp32": gradients(False), "bf16": gradients(True)}
+
+
+def gradients(bf16):
     model = vit(0)
     del model.pos_embed
     model.mask_token = torch.nn.Parameter(torch.zeros(1, 1, 8))
@@ -57,11 +61,12 @@ def autoencode():
     losses = []
     for image, order in zip(images, question["orders"], strict=True):
         visible, hidden = order[: question["visible"]], order[question["visible"] :]
-        tokens = (model.patch_embed(image[None])[0] + positions(16)[1:])[visible]
-        latent = model.decoder_embed(model.norm(model.blocks(torch.cat([model.cls_token[0], tokens])[None])))[0]
-        restored = [latent[1 + visible.index(p)] if p in visible else model.mask_token[0, 0] for p in range(9)]
-        decoded = model.decoder_blocks((torch.stack([latent[0], *restored]) + positions(8))[None])
-        predicted = model.decoder_pred(model.decoder_norm(decoded))[0, 1:]
+        with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            tokens = (model.patch_embed(image[None])[0] + positions(16)[1:])[visible]
+            latent = model.decoder_embed(model.norm(model.blocks(torch.cat([model.cls_token[0], tokens])[None])))[0].float()
+            restored = [latent[1 + visible.index(p)] if p in visible else model.mask_token[0, 0] for p in range(9)]
+            decoded = model.decoder_blocks((torch.stack([latent[0], *restored]) + positions(8))[None])
+            predicted = model.decoder_pred(model.decoder_norm(decoded))[0, 1:].float()
         target = image.reshape(3, 3, 4, 3, 4).permute(1, 3, 2, 4, 0).reshape(9, 48)
         losses.append(F.mse_loss(predicted[hidden], target[hidden]))
     loss = torch.stack(losses).mean()
