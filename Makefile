@@ -99,6 +99,7 @@ PEER_PYTHON = $(shell .ci/environment python)/bin/python
 bench: build $(PEER)/bundle
 	bin/currimae bench --bundle $(PEER)/bundle --out $(PEER) $(SHARED)/data/fullsize
 	benchmarks/beside-peer $(PEER_PYTHON) $(SHARED)/peers $(PEER)
+	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go run ./benchmarks/gateway $(PEER)/bundle $(PEER)/inputs/*.dcm
 
 $(PEER)/bundle: | build
 	$(PEER_PYTHON) $(SHARED)/peers/prepare.py $(PEER)

@@ -50,7 +50,8 @@ func Run(ctx context.Context, o pipeline.Options) error {
 		o.Out = filepath.Join(scratch, "run")
 		defer slog.Info("removing the demo's run, which --out would keep")
 	}
-	if o.Data == "" {
+	drawn := o.Data == ""
+	if drawn {
 		o.Data = filepath.Join(scratch, "phantoms")
 		if err := phantom.WriteSet(o.Data, phantomSide, phantoms); err != nil {
 			return err
@@ -62,6 +63,9 @@ func Run(ctx context.Context, o pipeline.Options) error {
 		return err
 	}
 	split, err := run.Dir(o.Out).Split()
+	if err == nil && drawn {
+		err = keepExample(ctx, split.Validation.Samples[0].Path, filepath.Join(o.Out, "example.dcm"))
+	}
 	if err != nil {
 		return err
 	}
@@ -72,6 +76,15 @@ func Run(ctx context.Context, o pipeline.Options) error {
 	}
 	err = showScores(ctx, o.Results, server, split.Validation)
 	return cmp.Or(stop(), err)
+}
+
+// keepExample leaves a radiograph with which to try the bundle, as the phantoms are removed.
+func keepExample(ctx context.Context, from, to string) error {
+	file, err := encode(ctx, from, formats[0].encode)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, file, 0o666)
 }
 
 // showScores sends the first image of set as a DICOM and the last as a PNG, each to the soup and to GE2.
