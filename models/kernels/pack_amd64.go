@@ -23,10 +23,12 @@ func (s *Scratch) pack(into *[]float32, m Matrix, depth, cols int, paired bool) 
 	if m.ColStep == 1 {
 		for row := range height {
 			to, low := packed[row*tileCols:], m.Data[row*m.RowStep:][:cols]
+			m.prefetchRow(row+tileRows, cols)
 			switch {
 			case !paired:
 				spreadRow(to, panel, low)
 			case row+height < depth:
+				m.prefetchRow(row+height+tileRows, cols)
 				pairRow(to, panel, low, m.Data[(row+height)*m.RowStep:][:cols])
 			default:
 				pairRow(to, panel, low, nil)
@@ -82,6 +84,7 @@ func pairRows(into *[]float32, m Matrix, rows, depth int) Matrix {
 	pairs := grown(into, rows*step)
 	for row := range rows {
 		values := m.Data[row*m.RowStep:][:depth]
+		m.prefetchRow(row+rows, depth)
 		pairRow(pairs[row*step:], tileCols, values[:length], values[length:])
 	}
 	return Rows(pairs, step)

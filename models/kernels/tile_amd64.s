@@ -147,3 +147,14 @@ loop:
 	ADVANCE
 	END(STORE_NARROW)
 	RET
+
+TEXT ·prefetch(SB), NOSPLIT, $0-24
+	MOVQ values_base+0(FP), SI
+	MOVQ values_len+8(FP), CX
+
+loop:
+	PREFETCHT1 (SI)
+	ADDQ       $64, SI
+	SUBQ       $16, CX
+	JG         loop
+	RET

@@ -110,7 +110,7 @@ func timeSteps(t *testing.T) {
 func timeEpochs(t *testing.T) {
 	const stages = 4
 	out := t.TempDir()
-	execute(t, *program, "pretrain", "--unlabeled", oracle.Shared(t, "data", "cxr_pediatric"), "--recipe", "cxr",
+	execute(t, *program, "pretrain", "--unlabeled", oracle.Shared(t, "data", "cxr_pediatric", "train"), "--recipe", "cxr",
 		"--device", *device, "--precision", models.BF16, "--out", out,
 		"--set", fmt.Sprint("pretrain.batch=", *batch), "--set", fmt.Sprint("pretrain.max_images=", 4*stages**steps**batch))
 	for stage := range stages {

@@ -15,7 +15,7 @@ pretrain:
   epochs: 800
   max_images: 0
   batch: 256
-  micro_batch: 4
+  micro_batch: 8
   base_rate: 1.5e-4
   min_rate: 0
   warmup: 0
@@ -27,7 +27,7 @@ finetune:
   epochs: 75
   max_images: 0
   batch: 128
-  micro_batch: 4
+  micro_batch: 8
   base_rate: 2.5e-3
   min_rate: 1.0e-5
   warmup: 0.06666666666666667 # 5 of the 75 epochs
