@@ -121,6 +121,11 @@ func (p *program) run(_ *kernels.Scratch, in, out [][]byte) error {
 			}
 			return registers[(index-len(tensors))*stretch:][:padded]
 		}
+		for _, tensor := range tensors[:len(in)] {
+			if next := at + 2*stretch; next+stretch <= len(tensor) {
+				kernels.Prefetch(tensor[next : next+stretch])
+			}
+		}
 		for i := range p.instructions {
 			switch op := &p.instructions[i]; {
 			case op.kernel != nil:

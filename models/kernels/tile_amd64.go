@@ -58,15 +58,15 @@ func narrowTile(t *tile)
 //go:noescape
 func pairedTile(t *tile)
 
-// prefetch starts values on their way to the cache.
+// Prefetch starts values on their way to the cache.
 //
 //go:noescape
-func prefetch(values []float32)
+func Prefetch(values []float32)
 
 // prefetchRow is for rows that lie too far apart for the processor to foresee them. The row need not exist.
 func (m Matrix) prefetchRow(row, cols int) {
 	if start := row * m.RowStep; start+cols <= len(m.Data) {
-		prefetch(m.Data[start : start+cols])
+		Prefetch(m.Data[start : start+cols])
 	}
 }
 

@@ -148,7 +148,7 @@ loop:
 	END(STORE_NARROW)
 	RET
 
-TEXT ·prefetch(SB), NOSPLIT, $0-24
+TEXT ·Prefetch(SB), NOSPLIT, $0-24
 	MOVQ values_base+0(FP), SI
 	MOVQ values_len+8(FP), CX
 

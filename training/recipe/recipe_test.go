@@ -39,9 +39,9 @@ func TestThePapersRecipes(t *testing.T) {
 		require.Equal(t, 22_135_296, modeltest.Count(r.Pretrain.Network(r.Encoder()).Specs()))
 		require.Equal(t, [4]int{60, 70, 80, 90}, r.Pretrain.Masking)
 		betas := [2]float64{0.9, 0.99}
-		require.Equal(t, trainer.Settings{Epochs: 800, Batch: 256, MicroBatch: 4, BaseRate: 1.5e-4, Betas: betas, WeightDecay: 0.05}, r.Pretrain.Settings)
+		require.Equal(t, trainer.Settings{Epochs: 800, Batch: 256, MicroBatch: 8, BaseRate: 1.5e-4, Betas: betas, WeightDecay: 0.05}, r.Pretrain.Settings)
 		require.Equal(t, trainer.Settings{
-			Epochs: 75, Batch: 128, MicroBatch: 4, BaseRate: 2.5e-3, MinRate: 1e-5, Warmup: 5.0 / 75, Betas: betas, WeightDecay: 0.05,
+			Epochs: 75, Batch: 128, MicroBatch: 8, BaseRate: 2.5e-3, MinRate: 1e-5, Warmup: 5.0 / 75, Betas: betas, WeightDecay: 0.05,
 		}, r.Finetune.Settings)
 		require.Equal(t, augment.Policy{MinArea: 0.5, Flip: true}, r.Pretrain.Augment)
 		require.Equal(t, augment.Policy{MinArea: 0.08, Flip: true, Operations: 2, Magnitude: 6}, r.Finetune.Augment)
