@@ -162,21 +162,21 @@ func (e *evaluation) gather(context.Context) error {
 	if len(r.Labels) == 0 {
 		return fmt.Errorf("none of the %d images has scores; %s: %s", len(e.images), e.name(e.images[0]), e.images[0].fault)
 	}
-	e.group("unreadable", "could not be read, and are left out", unreadable)
+	e.group("unreadable", "unreadable (left out)", unreadable)
 	if len(e.Scores) == 0 {
-		e.group("declined", "would be declined in service, and are included", declined)
+		e.group("declined", "that serving would decline (included)", declined)
 	} else {
-		e.group("declined", "were declined by score, and are left out", unscored)
-		e.group("without_scores", "are not in the files of scores, and are left out", missing)
+		e.group("declined", "declined by score (left out)", unscored)
+		e.group("without_scores", "not in the files of scores (left out)", missing)
 	}
 	return nil
 }
 
 // group adds images to the report by name, and logs the first.
 func (e *evaluation) group(key, title string, images []report.Named) {
-	e.report.Data.Groups = append(e.report.Data.Groups, report.Group{Key: key, Title: title, Images: images})
+	e.report.Data.Groups = append(e.report.Data.Groups, report.Group{Key: key, Title: title, Images: images, Always: key == "unreadable" || key == "declined"})
 	if len(images) > 0 {
-		slog.Warn(fmt.Sprintf("%d images %s: %s", len(images), title, examples(images)))
+		slog.Warn(fmt.Sprintf("images %s: %d, such as %s", title, len(images), examples(images)))
 	}
 }
 

@@ -127,6 +127,9 @@ func sameVersion(cell, version string) bool {
 		return true
 	}
 	want, notNumber := strconv.ParseFloat(version, 64)
+	if errors.Is(notNumber, strconv.ErrRange) {
+		return cell == "inf" // as pandas has it
+	}
 	got, err := strconv.ParseFloat(strings.Replace(cell, ",", ".", 1), 64)
 	shown := strings.Contains(cell, "E+") && math.Abs(got-want) <= 0.005*want // to three digits
 	return notNumber == nil && err == nil && (got == want || shown)

@@ -9,7 +9,7 @@ import (
 )
 
 // matcher finds the image that a row's path names, although the rows may have been written in another folder or
-// on another machine. A name alone is never enough: train/1.png is not test/1.png.
+// on another machine. Where both files are here, their content decides: train/1.png is not test/1.png.
 type matcher struct {
 	ctx  context.Context
 	root string

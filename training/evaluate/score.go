@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"time"
@@ -50,7 +51,8 @@ func (e *evaluation) scoreImages(ctx context.Context) error {
 	})
 }
 
-// time measures each model alone. The models take turns, so that a drifting machine slows all alike.
+// time measures each model alone. The models take turns in changing order, so that a drifting machine and a cold
+// cache slow all alike.
 func (e *evaluation) time(ctx context.Context) error {
 	files := e.timedFiles()
 	if len(files) == 0 {
@@ -86,9 +88,10 @@ func (e *evaluation) timedFiles() (files [][]byte) {
 
 func (e *evaluation) timeModels(ctx context.Context, files [][]byte) error {
 	took, start := make([][]time.Duration, len(e.models)), time.Now()
+	order := rand.New(rand.NewPCG(e.Seed, 0))
 	for turn := 0; turn < maxRounds*len(files) && (turn < len(files) || time.Since(start) < timingBudget); turn++ {
-		for index, model := range e.engine.Models() {
-			sent := time.Now()
+		for _, index := range order.Perm(len(e.models)) {
+			model, sent := e.engine.Models()[index], time.Now()
 			outcomes, err := e.engine.ScoreFiles(ctx, engine.Request{Models: []*engine.Model{model}, AcceptAll: true}, files[turn%len(files)])
 			if err != nil {
 				return err

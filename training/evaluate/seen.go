@@ -20,7 +20,7 @@ func (e *evaluation) guard() error {
 	pretrained := func(i *image) bool { return test && !spoiled(i) && e.use(i).Has(bundle.Pretrained) }
 	barred, glimpsed := e.named(spoiled), e.named(pretrained)
 	if len(barred) > 0 && !e.LeaveOutSeen {
-		return fmt.Errorf("%d of the %d images cannot serve for %s, as the bundle's training used the same files: %s; --leave-out-seen evaluates the rest",
+		return fmt.Errorf("%d of the %d images cannot serve for %s, as the bundle's training used the same files, such as %s; --leave-out-seen evaluates the rest",
 			len(barred), len(e.images), role.title, examples(barred))
 	}
 	if e.LeaveOutSeen {
@@ -30,8 +30,8 @@ func (e *evaluation) guard() error {
 	if len(e.images) == 0 {
 		return fmt.Errorf("no image is left, as the bundle's training used all %d", len(barred))
 	}
-	e.group("seen", "were used to make the bundle, and are left out", barred)
-	e.group("pretrained", "were pretrained on without their labels, and are included", glimpsed)
+	e.group("seen", "used to make the bundle (left out)", barred)
+	e.group("pretrained", "pretrained on, without labels (included)", glimpsed)
 
 	switch unchecked := e.count(func(i *image) bool { return i.digest == "" }); {
 	case e.uses.Count(bundle.Trained) == 0:
@@ -72,9 +72,6 @@ func examples(images []report.Named) string {
 	var names []string
 	for _, image := range images[:min(len(images), maxExamples)] {
 		names = append(names, fmt.Sprintf("%q (%s)", image.Path, image.Reason))
-	}
-	if len(images) > maxExamples {
-		names = append(names, "and others")
 	}
 	return strings.Join(names, ", ")
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-
-	"gonum.org/v1/plot"
 )
 
 // detail is how far, in a chart's units, a line must move for a point to be drawn. It bounds the page's size.
@@ -49,25 +47,30 @@ type label struct {
 }
 
 func newChart(width, height float64, x, y span) *chart {
-	c := &chart{Width: width, Height: height, x: x, y: y}
-	for _, t := range (plot.DefaultTicks{}).Ticks(x.from, x.to) {
-		if !t.IsMinor() && t.Value >= x.from && t.Value <= x.to {
-			c.XTicks = append(c.XTicks, tick{c.place(point{X: t.Value}).X, t.Label})
-		}
+	return &chart{Width: width, Height: height, x: x, y: y, XTicks: x.ticks(width), YTicks: y.flipped().ticks(height)}
+}
+
+func (s span) flipped() span { return span{s.to, s.from} }
+
+// along places a value on an axis of some length.
+func (s span) along(value, length float64) float64 {
+	return math.Round(10*length*(value-s.from)/(s.to-s.from)) / 10
+}
+
+// ticks are at most seven multiples of 1, 2 or 5 times a power of ten.
+func (s span) ticks(length float64) (ticks []tick) {
+	low, high := min(s.from, s.to), max(s.from, s.to)
+	power := math.Pow(10, math.Floor(math.Log10((high-low)/6)))
+	steps := []float64{power, 2 * power, 5 * power, 10 * power}
+	step := steps[slices.IndexFunc(steps, func(step float64) bool { return 6.5*step >= high-low })]
+	for multiple := math.Ceil(low / step); multiple*step <= high; multiple++ {
+		ticks = append(ticks, tick{s.along(multiple*step, length), fmt.Sprintf("%.6g", multiple*step)})
 	}
-	for _, t := range (plot.DefaultTicks{}).Ticks(y.from, y.to) {
-		if !t.IsMinor() && t.Value >= y.from && t.Value <= y.to {
-			c.YTicks = append(c.YTicks, tick{c.place(point{Y: t.Value}).Y, t.Label})
-		}
-	}
-	return c
+	return ticks
 }
 
 func (c *chart) place(p point) point {
-	along := func(s span, value, length float64) float64 {
-		return math.Round(10*length*(value-s.from)/(s.to-s.from)) / 10
-	}
-	return point{along(c.x, p.X, c.Width), along(span{c.y.to, c.y.from}, p.Y, c.Height)}
+	return point{c.x.along(p.X, c.Width), c.y.flipped().along(p.Y, c.Height)}
 }
 
 // ViewBox has room for the axes' text.
@@ -92,16 +95,21 @@ func (c *chart) dot(style string, p point, radius float64, hint string) {
 	c.Dots = append(c.Dots, dot{c.place(p), math.Round(10*radius) / 10, style, hint})
 }
 
-// label writes beside a point, and further down where another label is in the way.
+// label writes at the nearest place beside a point that covers no dot and no other label.
 func (c *chart) label(p point, text string) {
-	const gap, lineHeight, letterWidth = 22, 13, 6.5
-	from := c.place(p)
-	at := point{from.X + gap, from.Y}
-	for slices.ContainsFunc(c.Labels, func(other label) bool {
-		return math.Abs(other.Y-at.Y) < lineHeight && math.Abs(other.X-at.X) < letterWidth*float64(max(len(text), len(other.Text)))
-	}) {
-		at.Y++
+	const gap, halfHeight, halfLetter = 12, 7, 3.3
+	from, half := c.place(p), func(text string) float64 { return halfLetter * float64(len(text)) }
+	for try := 0; ; try++ {
+		side, down := float64(1-try%2*2), float64(try/4*(1-try/2%2*2))
+		at := point{from.X + side*(gap+half(text)), from.Y + 2*down}
+		covers := func(other point, halfWidth float64) bool {
+			return math.Abs(other.Y-at.Y) < 2*halfHeight && math.Abs(other.X-at.X) < half(text)+halfWidth
+		}
+		if (side > 0 || at.X > half(text)) && !slices.ContainsFunc(c.Dots, func(d dot) bool { return covers(d.point, d.Radius+2) }) &&
+			!slices.ContainsFunc(c.Labels, func(l label) bool { return covers(l.point, half(l.Text)) }) {
+			c.Labels = append(c.Labels, label{at, text})
+			c.Lines = append(c.Lines, line{"leader", fmt.Sprintf("%g,%g %g,%g", from.X, from.Y, from.X+side*gap, at.Y)})
+			return
+		}
 	}
-	c.Labels = append(c.Labels, label{at, text})
-	c.Lines = append(c.Lines, line{"leader", fmt.Sprintf("%g,%g %g,%g", from.X, from.Y, at.X-2, at.Y)})
 }

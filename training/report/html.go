@@ -21,18 +21,18 @@ var (
 
 type page struct {
 	*Report
-	Generator, Unit, Featured string
-	Style                     template.CSS
-	Multiclass, TooMany       bool
-	Tiles                     []tableRow
-	Means                     []table
-	Differences               table
-	Cost                      *chart
-	Legend                    []key
-	ROC, Recall, Reliability  []*chart
-	Details                   []details
-	Galleries                 []gallery
-	Groups                    []shownGroup
+	Generator, Unit, Featured    string
+	Style                        template.CSS
+	Multiclass, TooMany, FromRun bool
+	Tiles                        []tableRow
+	Means                        []table
+	Differences                  table
+	Cost                         *chart
+	Legend                       []key
+	ROC, Recall, Reliability     []*chart
+	Details                      []details
+	Galleries                    []gallery
+	Groups                       []shownGroup
 }
 
 // details is one model, class by class.
@@ -55,7 +55,7 @@ func (r *Report) HTML() ([]byte, error) {
 	featured := r.featured()
 	p := page{
 		Report: r, Generator: Generator, Unit: r.unit(), Featured: featured.Name, Style: template.CSS(styleSheet),
-		Multiclass: r.multiclass(), TooMany: len(r.Bundle.Classes) > maxPlottedClasses,
+		Multiclass: r.multiclass(), FromRun: len(r.compared()) < len(r.Models), TooMany: len(r.Bundle.Classes) > maxPlottedClasses,
 		Tiles: r.tiles(featured), Differences: r.differencesTable(), Cost: r.costChart(), Galleries: r.galleries(featured),
 		Means: []table{
 			r.meansTable("Weighted means: each class counts by its positives", func(m *Model) row { return m.weighted }),
@@ -94,7 +94,7 @@ func (r *Report) tiles(m *Model) (tiles []tableRow) {
 		tiles = append(tiles, tableRow{Name: measureTitles[measure], Cells: estimateCells(plain, m.weighted.estimates[measure])})
 	}
 	if m.Latency > 0 {
-		tiles = append(tiles, tableRow{Name: "Latency", Cells: []cell{{Text: milliseconds(m.Latency), Below: "ms for one image"}}})
+		tiles = append(tiles, tableRow{Name: "Latency", Cells: []cell{{Text: milliseconds(m.Latency) + " ms", Below: "for one image"}}})
 	}
 	return tiles
 }

@@ -17,21 +17,24 @@ type gallery struct {
 }
 
 type mistake struct {
-	Name, Verdict, Labelled string
-	Picture                 template.URL
+	Verdict, Detail string
+	// Name is the path, in pieces after which a line may break.
+	Name    []string
+	Picture template.URL
 }
 
 func (r *Report) galleries(m *Model) []gallery {
-	all := []gallery{{"Missed: labelled present, with the lowest scores", r.mistakes(m, true)}}
+	taken := map[int]bool{}
+	all := []gallery{{"Missed: labelled present, with the lowest scores", r.mistakes(m, true, taken)}}
 	if m.Thresholds != nil {
-		all = append(all, gallery{"False alarms: labelled absent, with the highest scores", r.mistakes(m, false)})
+		all = append(all, gallery{"False alarms: labelled absent, with the highest scores", r.mistakes(m, false, taken)})
 	}
 	return slices.DeleteFunc(all, func(g gallery) bool { return len(g.Mistakes) == 0 })
 }
 
 // mistakes takes the worst wrong call of each class, then the second worst, and so on, so that no class fills
 // the gallery. No image is taken twice.
-func (r *Report) mistakes(m *Model, present bool) (worst []mistake) {
+func (r *Report) mistakes(m *Model, present bool, taken map[int]bool) (worst []mistake) {
 	type wrongCall struct {
 		image, class, rank int
 		gap                float32
@@ -49,13 +52,12 @@ func (r *Report) mistakes(m *Model, present bool) (worst []mistake) {
 			}
 		}
 		slices.SortFunc(wrong, func(a, b wrongCall) int { return cmp.Or(cmp.Compare(b.gap, a.gap), a.image-b.image) })
-		for rank, call := range wrong[:min(len(wrong), maxMistakes)] {
+		for rank, call := range wrong[:min(len(wrong), 2*maxMistakes)] {
 			call.rank = rank
 			calls = append(calls, call)
 		}
 	}
 	slices.SortStableFunc(calls, func(a, b wrongCall) int { return cmp.Or(a.rank-b.rank, cmp.Compare(b.gap, a.gap)) })
-	taken := map[int]bool{}
 	for _, call := range calls {
 		if len(worst) < maxMistakes && !taken[call.image] {
 			taken[call.image] = true
@@ -67,18 +69,22 @@ func (r *Report) mistakes(m *Model, present bool) (worst []mistake) {
 
 func (r *Report) describe(m *Model, image, class int) mistake {
 	classes := r.Bundle.Classes
-	scored := func(class int) string {
-		return fmt.Sprintf("%s %.3f", classes[class], m.Scores[image*len(classes)+class])
-	}
+	scores := m.Scores[image*len(classes):]
 	var labelled []string
 	for index, present := range r.Labels[image] {
 		if present {
 			labelled = append(labelled, classes[index])
 		}
 	}
-	wrong := mistake{Name: r.Data.Names[image], Verdict: scored(class), Labelled: "Labelled " + cmp.Or(strings.Join(labelled, ", "), "with no class")}
-	if r.multiclass() {
-		wrong.Labelled += "; likeliest " + scored(slices.Index(m.likeliest[image], true))
+	wrong := mistake{
+		Name: strings.SplitAfter(r.Data.Names[image], "/"), Verdict: "False " + classes[class],
+		Detail: fmt.Sprintf("Score %.3f. Labels: %s", scores[class], cmp.Or(strings.Join(labelled, ", "), "none")),
+	}
+	if called := slices.Index(m.called[image], true); m.Thresholds == nil {
+		wrong.Verdict = classes[class] + " taken for " + classes[called]
+		wrong.Detail = fmt.Sprintf("Scores %.3f and %.3f", scores[class], scores[called])
+	} else if r.Labels[image][class] {
+		wrong.Verdict = "Missed " + classes[class]
 	}
 	if picture := r.Picture(image); picture != nil {
 		wrong.Picture = template.URL("data:image/jpeg;base64," + base64.StdEncoding.EncodeToString(picture))

@@ -55,15 +55,17 @@ func (r *Report) curves() (roc, recall, reliability []*chart) {
 		for _, m := range append(slices.DeleteFunc(slices.Clone(r.compared()), func(m *Model) bool { return m == featured }), featured) {
 			a.line(r.style(m), rocPoints(m.measured.Curves[index])...)
 			b.line(r.style(m), precisionPoints(m.measured.Curves[index])...)
-			c.line(r.style(m), binPoints(m.classes[index].Bins)...)
+			for _, bin := range m.classes[index].Bins {
+				radius := 2.0
+				if m == featured {
+					radius += 1 + 7*math.Sqrt(float64(bin.Images)/float64(len(r.Labels)))
+				}
+				c.dot(r.style(m), point{bin.Score, bin.Share}, radius, m.Name+": "+counted(bin.Images, "image"))
+			}
 		}
 		a.dot(r.style(featured), point{1 - figures[metrics.Specificity], figures[metrics.Sensitivity]}, 4, featured.Decision)
 		if counts := featured.classes[index]; counts.TruePositives+counts.FalsePositives > 0 {
 			b.dot(r.style(featured), point{figures[metrics.Sensitivity], figures[metrics.Precision]}, 4, featured.Decision)
-		}
-		for _, bin := range featured.classes[index].Bins {
-			radius := 1.5 + 7*math.Sqrt(float64(bin.Images)/float64(len(r.Labels)))
-			c.dot(r.style(featured), point{bin.Score, bin.Share}, radius, counted(bin.Images, "image"))
 		}
 		roc, recall, reliability = append(roc, a), append(recall, b), append(reliability, c)
 	}
@@ -90,13 +92,6 @@ func precisionPoints(curve metrics.Curve) (points []point) {
 	return points
 }
 
-func binPoints(bins []metrics.Bin) (points []point) {
-	for _, bin := range bins {
-		points = append(points, point{bin.Score, bin.Share})
-	}
-	return points
-}
-
 // headline is the one figure by which models are set against their cost.
 func (r *Report) headline(m *Model) (title string, e metrics.Estimate) {
 	if r.multiclass() {
@@ -117,15 +112,17 @@ func (r *Report) costChart() *chart {
 		return nil
 	}
 	margin := max(0.08*(y.to-y.from), 0.005)
-	c := newChart(480, 270, x, span{y.from - margin, y.to + margin})
+	c := newChart(520, 300, x, span{y.from - margin, min(y.to+margin, 1.004)})
 	c.XLabel = "Latency of one image (ms)"
 	c.YLabel, _ = r.headline(r.Models[0])
 	c.Title = c.YLabel + " against latency"
-	for _, m := range slices.SortedStableFunc(slices.Values(r.Models), func(a, b *Model) int { return cmp.Compare(value(b).Value, value(a).Value) }) {
+	for _, m := range r.Models {
 		e := value(m)
 		c.line(r.style(m)+" interval", point{m.Latency, e.Low}, point{m.Latency, e.High})
 		c.dot(r.style(m), point{m.Latency, e.Value}, 4.5, fmt.Sprintf("%s: %s at %s ms", m.Name, figure(plain, e.Value), milliseconds(m.Latency)))
-		c.label(point{m.Latency, e.Value}, m.Name)
+	}
+	for _, m := range slices.SortedStableFunc(slices.Values(r.Models), func(a, b *Model) int { return cmp.Compare(value(b).Value, value(a).Value) }) {
+		c.label(point{m.Latency, value(m).Value}, m.Name)
 	}
 	return c
 }

@@ -56,6 +56,8 @@ type Group struct {
 	// Key names the group in JSON, and Title says in words what befell it.
 	Key, Title string
 	Images     []Named
+	// Always has the count printed even if it is 0.
+	Always bool
 }
 
 // Named is an image, and why it is in a Group.
@@ -84,7 +86,6 @@ type Model struct {
 	// accuracy and confusion are those of the likeliest class, in a multiclass task.
 	accuracy  metrics.Estimate
 	confusion [][]int
-	likeliest [][]bool
 }
 
 type estimates [metrics.Measures]metrics.Estimate
@@ -108,11 +109,10 @@ func (r *Report) Measure(ctx context.Context) error {
 	own, ofLikeliest := map[*Model]int{}, map[*Model]int{}
 	for _, m := range r.Models {
 		m.called = r.decide(m.Scores, m.Thresholds)
-		m.likeliest, own[m] = m.called, len(predictions)
+		own[m] = len(predictions)
 		predictions = append(predictions, metrics.Prediction{Scores: m.Scores, Called: m.called})
 		if r.multiclass() && m.Thresholds != nil {
-			m.likeliest = r.decide(m.Scores, nil)
-			predictions = append(predictions, metrics.Prediction{Scores: m.Scores, Called: m.likeliest})
+			predictions = append(predictions, metrics.Prediction{Scores: m.Scores, Called: r.decide(m.Scores, nil)})
 		}
 		ofLikeliest[m] = len(predictions) - 1
 	}
@@ -125,7 +125,7 @@ func (r *Report) Measure(ctx context.Context) error {
 		m.tabulate(r.Labels)
 		if r.multiclass() {
 			m.accuracy = measured[ofLikeliest[m]].Estimate(func(t *metrics.Table) float64 { return t.Weighted[metrics.Sensitivity] })
-			m.confusion = metrics.Confusion(m.likeliest, r.Labels)
+			m.confusion = metrics.Confusion(predictions[ofLikeliest[m]].Called, r.Labels)
 		}
 	}
 	return nil

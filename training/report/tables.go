@@ -126,7 +126,7 @@ func (r *Report) matrices(m *Model) (tables []table) {
 	}
 	for index, threshold := range m.Thresholds {
 		c := m.classes[index]
-		tables = append(tables, matrix(fmt.Sprintf("%s, from %.3g", classes[index], threshold), []string{"Present", "Absent"}, []string{"Called", "Not called"},
+		tables = append(tables, matrix(fmt.Sprintf("%s ≥ %.3g", classes[index], threshold), []string{"Present", "Absent"}, []string{"Called", "Not called"},
 			[][]int{{c.TruePositives, c.FalseNegatives}, {c.FalsePositives, c.TrueNegatives}}))
 	}
 	return tables

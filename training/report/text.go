@@ -12,7 +12,7 @@ import (
 
 const (
 	plain  = "%.3f"
-	signed = "%+.3f"
+	signed = "%+.4f"
 	absent = "–"
 )
 
@@ -42,17 +42,24 @@ func (r *Report) Print(w io.Writer) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	counts := []string{fmt.Sprintf("%d images evaluated", len(r.Labels))}
 	for _, group := range r.Data.Groups {
-		if len(group.Images) > 0 {
+		if len(group.Images) > 0 || group.Always {
 			counts = append(counts, fmt.Sprint(len(group.Images), " ", group.Title))
 		}
 	}
 	fmt.Fprintf(table, "%s.\nMeans are weighted unless named macro, with 95%% intervals by %s.\n\n", strings.Join(counts, "; "), r.unit())
-	fmt.Fprintln(table, "model\tAUC\tinterval\tmacro AUC\tAUPRC\tsensitivity\tspecificity\tprecision\tF1\tms\tdecision")
+	columns := []string{"model", "AUC", "interval", "macro AUC", "AUPRC", "sensitivity", "specificity", "precision", "F1"}
+	if r.multiclass() {
+		columns = append(columns, "accuracy")
+	}
+	fmt.Fprintln(table, strings.Join(append(columns, "ms", "decision"), "\t"))
 	for _, m := range r.Models {
 		auc := m.weighted.estimates[metrics.AUC]
 		cells := []string{m.Name, figure(plain, auc.Value), bounds(plain, auc), figure(plain, m.macro.estimates[metrics.AUC].Value)}
 		for _, e := range m.weighted.estimates[metrics.AUPRC:metrics.Accuracy] {
 			cells = append(cells, figure(plain, e.Value))
+		}
+		if r.multiclass() {
+			cells = append(cells, figure(plain, m.accuracy.Value))
 		}
 		fmt.Fprintln(table, strings.Join(append(cells, milliseconds(m.Latency), m.Decision), "\t"))
 	}
