@@ -121,7 +121,7 @@ func (p *program) run(_ *kernels.Scratch, in, out [][]byte) error {
 			}
 			return registers[(index-len(tensors))*stretch:][:padded]
 		}
-		for _, tensor := range tensors[:len(in)] {
+		for _, tensor := range tensors {
 			if next := at + 2*stretch; next+stretch <= len(tensor) {
 				kernels.Prefetch(tensor[next : next+stretch])
 			}
