@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gomlx/compute/dtypes/bfloat16"
 	"github.com/gomlx/compute/dtypes/float16"
@@ -38,6 +39,9 @@ func decode(data []byte) (Set, map[string]string, error) {
 	}
 	set := Set{}
 	for name, info := range header.Tensors() {
+		if strings.HasSuffix(name, ".num_batches_tracked") { // an integer of PyTorch's BatchNorm that no result depends on
+			continue
+		}
 		raw := data[8+headerSize:][info.DataOffsets[0]:info.DataOffsets[1]]
 		if set[name], err = decodeTensor(info, raw); err != nil {
 			return nil, nil, fmt.Errorf("tensor %q %w", name, err)
