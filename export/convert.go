@@ -15,14 +15,14 @@ import (
 	"github.com/currimae/currimae/export/onnxgraph"
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/serve/onnxrt"
 )
 
 // referenceScores runs the network on GoMLX's own back end. It does so in float64, as that back end's float32
 // GELU alone moves scores by 1e-5 or more, and would count against a sound file.
-func referenceScores(ctx context.Context, network vit.Classifier, set weights.Set, images []*image.Gray) ([]float32, error) {
+func referenceScores(ctx context.Context, classifier network.Classifier, set weights.Set, images []*image.Gray) ([]float32, error) {
 	store, err := models.NewStore(gobackend.GetBackend(), set)
 	if err != nil {
 		return nil, err
@@ -30,7 +30,7 @@ func referenceScores(ctx context.Context, network vit.Classifier, set weights.Se
 	defer store.Close()
 	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
 		wide := func(name string) *graph.Node { return graph.ConvertDType(p(name), dtypes.Float64) }
-		scores := network.Forward(wide, graph.ConvertDType(inputs[0], dtypes.Float64), nil).Scores
+		scores := classifier.Forward(wide, graph.ConvertDType(inputs[0], dtypes.Float64), network.Mode{}).Scores
 		return []*graph.Node{graph.ConvertDType(scores, dtypes.Float32)}
 	})
 	if err != nil {
@@ -40,7 +40,7 @@ func referenceScores(ctx context.Context, network vit.Classifier, set weights.Se
 }
 
 // toONNX saves the graph that was trained, with a free batch size.
-func toONNX(network vit.Classifier, set weights.Set) ([]byte, error) {
+func toONNX(classifier network.Classifier, set weights.Set) ([]byte, error) {
 	library, err := onnxrt.LibraryPath()
 	if err != nil {
 		return nil, err
@@ -56,17 +56,21 @@ func toONNX(network vit.Classifier, set weights.Set) ([]byte, error) {
 		return nil, err
 	}
 	defer store.Close()
+	var heads int
 	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		out := network.Forward(p, inputs[0], nil)
+		out := classifier.Forward(p, inputs[0], network.Mode{})
+		if heads = out.Heads; out.Attention == nil {
+			return []*graph.Node{out.Scores, out.Features}
+		}
 		return []*graph.Node{out.Scores, out.Features, out.Attention}
 	})
 	if err != nil {
 		return nil, err
 	}
 
-	size, axes := network.Input.Size, []string{"batch", "", "", ""}
+	size, axes := classifier.Describe().Input.Size, []string{"batch", "", "", ""}
 	input := shapes.MakeDynamic(dtypes.Float32, []int{shapes.DynamicDim, 1, size, size}, axes)
-	outputs := []string{bundle.OutputScores, bundle.OutputFeatures, bundle.OutputAttention}
+	outputs := []string{bundle.OutputScores, bundle.OutputFeatures, bundle.OutputAttention} // a spare name is ignored
 	var saved bytes.Buffer
 	err = onnx.Save(backend, exec.WithDynamicAxes(axes), &saved, []shapes.Shape{input}, []string{bundle.InputImage}, outputs)
 	if err != nil {
@@ -76,5 +80,5 @@ func toONNX(network vit.Classifier, set weights.Set) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return onnxgraph.FuseAttention(folded, network.Heads)
+	return onnxgraph.FuseAttention(folded, heads)
 }

@@ -3,6 +3,7 @@ package export
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	"log/slog"
@@ -38,7 +39,7 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 		e.reduced[bundle.Int8], e.reduced[bundle.FP16] = scoresByNetwork{}, scoresByNetwork{}
 	} else {
 		slog.Warn("too few real images to measure on: writing fp32 only, and every file will be decoded whole", "needed", minGateImages)
-		e.Encoder.Input.DecodeWhole = true
+		e.Input.DecodeWhole = true
 	}
 	for _, network := range request.Networks {
 		if err := e.convert(ctx, network); err != nil {
@@ -66,8 +67,8 @@ type exporter struct {
 }
 
 func (e *exporter) convert(ctx context.Context, network Network) (err error) {
-	name, classifier := network.Name, e.classifier(network)
-	slog.Info("converting to ONNX", "model", name, "pooling", classifier.Pooling)
+	name, classifier := network.Name, network.Classifier
+	slog.Info("converting to ONNX", "model", name)
 	if e.reference[name], err = referenceScores(ctx, classifier, network.Weights, e.checked); err != nil {
 		return err
 	}
@@ -78,21 +79,25 @@ func (e *exporter) convert(ctx context.Context, network Network) (err error) {
 	if e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, name+" fp32", e.Progress); err != nil {
 		return err
 	}
-	if e.Encoder.Input.MayReduce() {
+	if e.Input.MayReduce() {
 		bears, err := e.bearsRounding(ctx, name, e.files[name], e.scores[name])
 		if err != nil {
 			return err
 		}
 		if !bears {
 			slog.Info("one grey level moves the scores, so every file will be decoded whole", "model", name)
-			e.Encoder.Input.DecodeWhole = true
+			e.Input.DecodeWhole = true
 		}
 	}
 	for _, precision := range slices.Sorted(maps.Keys(e.reduced)) {
-		var file []byte
-		if file, e.reduced[precision][name], err = e.reduce(ctx, name, e.files[name], precision); err != nil {
+		file, scores, err := e.reduce(ctx, name, e.files[name], precision)
+		if errors.Is(err, onnxgraph.ErrNoBlocks) {
+			slog.Info("only transformers are written in this precision", "model", name, "precision", precision)
+			continue
+		} else if err != nil {
 			return fmt.Errorf("%s: %w", precision, err)
 		}
+		e.reduced[precision][name] = scores
 		if _, err := e.writer.Add(bundle.FileName(name, precision), file); err != nil {
 			return err
 		}
@@ -121,7 +126,9 @@ func (e *exporter) add(ctx context.Context, model *bundle.Model) (err error) {
 	}
 	model.Precisions = map[bundle.Precision]bundle.Agreement{}
 	for precision, reduced := range e.reduced {
-		model.Precisions[precision] = e.agreement(scores, reduced.mean(*model))
+		if !slices.ContainsFunc(model.Networks(), func(name string) bool { return reduced[name] == nil }) {
+			model.Precisions[precision] = e.agreement(scores, reduced.mean(*model))
+		}
 	}
 	_, err = e.writer.Add(bundle.FileName(model.Name, bundle.FP32), file)
 	return err

@@ -10,6 +10,7 @@ import (
 
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/phantom"
@@ -17,14 +18,19 @@ import (
 
 func request(t *testing.T, task bundle.Task, names ...string) Request {
 	r := Request{
-		Encoder: modeltest.Encoder(), Task: task, Classes: []string{"a", "b", "c"}, Images: phantom.Series(12, 30),
+		Input: modeltest.Encoder().Input, Task: task, Classes: []string{"a", "b", "c"}, Images: phantom.Series(12, 30),
 		Out: filepath.Join(t.TempDir(), "bundle"), Progress: io.Discard,
 	}
 	for i, name := range names {
-		network := vit.Classifier{Encoder: r.Encoder, Pooling: []vit.Pooling{vit.TokenPooling, vit.MeanPooling}[i%2], Classes: 3}
-		r.Networks = append(r.Networks, Network{name, modeltest.Weights(network.Specs(), uint64(i))})
+		classifier := transformer(r, []vit.Pooling{vit.TokenPooling, vit.MeanPooling}[i%2])
+		r.Networks = append(r.Networks, Network{name, classifier, modeltest.Weights(classifier.Specs(), uint64(i))})
 	}
 	return r
+}
+
+func transformer(r Request, pooling vit.Pooling) network.Classifier {
+	encoder := vit.Encoder{Arch: modeltest.Encoder().Arch, Input: r.Input}
+	return network.ViT{Classifier: vit.Classifier{Encoder: encoder, Pooling: pooling, Task: r.Task, Classes: len(r.Classes)}}
 }
 
 func scoresOf(t *testing.T, r Request, name string) []float32 {
@@ -50,7 +56,7 @@ func TestGreedyEnsemblesFollowValidationAndAverageScores(t *testing.T) {
 
 		scores, auprc := scoresByNetwork{}, map[string]float64{}
 		for _, network := range r.Networks {
-			scores[network.Name], err = referenceScores(t.Context(), r.classifier(network), network.Weights, r.Images)
+			scores[network.Name], err = referenceScores(t.Context(), network.Classifier, network.Weights, r.Images)
 			require.NoError(t, err)
 			auprc[network.Name] = metrics.Rank(scores[network.Name], r.Labels).Weighted.AUPRC
 		}
@@ -88,10 +94,10 @@ func TestWithoutLabelsOnlyNamedEnsemblesAreWritten(t *testing.T) {
 func TestTheCheckCatchesAnotherNetwork(t *testing.T) {
 	r := request(t, bundle.MultiLabel, "x")
 	network := r.Networks[0]
-	reference, err := referenceScores(t.Context(), r.classifier(network), network.Weights, r.Images)
+	reference, err := referenceScores(t.Context(), network.Classifier, network.Weights, r.Images)
 	require.NoError(t, err)
 	network.Weights["head.bias"].Data[1] += 0.002
-	file, err := toONNX(r.classifier(network), network.Weights)
+	file, err := toONNX(network.Classifier, network.Weights)
 	require.NoError(t, err)
 	_, err = check(t.Context(), file, r.Images, reference)
 	require.ErrorContains(t, err, "differ from GoMLX's")
@@ -106,7 +112,8 @@ func TestAFailureLeavesTheOldBundleAndNothingElse(t *testing.T) {
 	for cause, spoil := range map[string]func(*Request){
 		`"norm.bias" is missing`:    func(r *Request) { delete(r.Networks[0].Weights, "norm.bias") },
 		`"norm.bias" is not used`:   func(r *Request) { r.Networks[1].Weights["norm.bias"] = r.Networks[0].Weights["norm.bias"] },
-		`"head.weight" has shape`:   func(r *Request) { r.Classes = r.Classes[:2] },
+		`"head.weight" has shape`:   func(r *Request) { r.Networks[0].Weights["head.weight"] = r.Networks[0].Weights["head.bias"] },
+		"x has another preprocess":  func(r *Request) { r.Task = bundle.MultiClass },
 		"nobody":                    func(r *Request) { r.Default = "nobody" },
 		"stranger":                  func(r *Request) { r.Ensembles = []bundle.Model{{Name: "e", Members: []string{"x", "stranger"}}} },
 		"exporting y: its ONNX sco": func(r *Request) { r.Networks[1].Weights["blocks.0.norm1.weight"].Data[0] = 3e38 },
@@ -126,12 +133,13 @@ func TestAFailureLeavesTheOldBundleAndNothingElse(t *testing.T) {
 func TestOnlyANetworkThatIsShownToBearRoundingGetsReducedDecoding(t *testing.T) {
 	whole := func(images int, gain float32) bool {
 		r := request(t, bundle.MultiLabel)
-		r.Encoder.Input.Resize, r.Images = 256, phantom.Series(12, images)
-		set := modeltest.Weights(r.classifier(Network{}).Specs(), 1)
+		r.Input.Resize, r.Images = 256, phantom.Series(12, images)
+		classifier := transformer(r, vit.TokenPooling)
+		set := modeltest.Weights(classifier.Specs(), 1)
 		for i := range set["head.weight"].Data {
 			set["head.weight"].Data[i] *= gain
 		}
-		r.Networks = []Network{{"x", set}}
+		r.Networks = []Network{{"x", classifier, set}}
 		manifest, err := Write(t.Context(), r)
 		require.NoError(t, err)
 		return manifest.Preprocess.DecodeWhole

@@ -15,7 +15,7 @@ import (
 )
 
 func fp32File(t *testing.T, r Request) []byte {
-	file, err := toONNX(r.classifier(r.Networks[0]), r.Networks[0].Weights)
+	file, err := toONNX(r.Networks[0].Classifier, r.Networks[0].Weights)
 	require.NoError(t, err)
 	return file
 }

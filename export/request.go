@@ -2,14 +2,17 @@ package export
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"image"
 	"io"
+	"reflect"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/metrics"
 )
@@ -19,15 +22,16 @@ const Soup = "soup"
 
 const preferredDefault = "ge2"
 
-// Network is the weights of one classifier, under timm's names.
+// Network is one classifier and its weights. Those of a bundle may differ in all but their signature.
 type Network struct {
-	Name    string
-	Weights weights.Set
+	Name       string
+	Classifier network.Classifier
+	Weights    weights.Set
 }
 
 // Request is everything that goes into a bundle.
 type Request struct {
-	Encoder  vit.Encoder
+	Input    dicomio.Preprocess
 	Task     bundle.Task
 	Classes  []string
 	Networks []Network
@@ -45,18 +49,25 @@ type Request struct {
 	Progress io.Writer
 }
 
-func (r Request) classifier(network Network) vit.Classifier {
-	return vit.Classifier{Encoder: r.Encoder, Pooling: vit.PoolingOf(network.Weights), Task: r.Task, Classes: len(r.Classes)}
+// Signature is what every network of the request must take and give.
+func (r Request) Signature() network.Signature {
+	return network.Signature{Input: r.Input, Task: r.Task, Classes: len(r.Classes)}
 }
 
 // validate finds every fault of the request that shows without running a network.
 func (r Request) validate() error {
-	if err := cmp.Or(r.Encoder.Validate(), r.manifest(nil).Validate()); err != nil {
+	if err := r.manifest(nil).Validate(); err != nil {
 		return err
 	}
-	for _, network := range r.Networks {
-		if err := network.Weights.Check(r.classifier(network).Specs()); err != nil {
-			return fmt.Errorf("%s does not fit the architecture, preprocessing and %d classes: %w", network.Name, len(r.Classes), err)
+	for _, n := range r.Networks {
+		if !reflect.DeepEqual(n.Classifier.Describe(), r.Signature()) {
+			return errors.New(n.Name + " has another preprocessing, task or number of classes than the bundle")
+		}
+		if err := n.Classifier.Validate(); err != nil {
+			return err
+		}
+		if err := n.Weights.Check(network.Stored(n.Classifier)); err != nil {
+			return fmt.Errorf("%s does not fit the architecture, preprocessing and %d classes: %w", n.Name, len(r.Classes), err)
 		}
 	}
 	return nil
@@ -65,7 +76,7 @@ func (r Request) validate() error {
 // manifest lists the networks, then the ensembles. Until the networks' scores on the labelled images are
 // known, the greedy ensembles hold the first candidates.
 func (r Request) manifest(scores scoresByNetwork) bundle.Manifest {
-	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Encoder.Input, Accept: r.Accept, Default: r.Default}
+	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Input, Accept: r.Accept, Default: r.Default}
 	for _, network := range r.Networks {
 		m.Models = append(m.Models, bundle.Model{Name: network.Name})
 	}

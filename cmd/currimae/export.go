@@ -28,7 +28,7 @@ func exportCommand() *cobra.Command {
 	flags.StringVar(&options.Run, "run", "", "`folder` of a finished run")
 	flags.StringVar(&options.Bundle, "bundle", "", "`folder` of a bundle to write again, with other checks or another default")
 	flags.StringArrayVar(&options.Weights, "weights", nil, "a network trained elsewhere, as `NAME=FILE` (repeats)")
-	flags.StringVar(&options.Arch, "arch", "", "architecture of the weights: vit-t16, vit-s16, vit-b16, vit-l16 or a YAML file")
+	flags.StringVar(&options.Arch, "arch", "", "architecture of the weights: vit-t16, vit-s16, vit-b16, vit-l16, resnet34 or a YAML file")
 	flags.StringVar(&options.Preprocess, "preprocess", "", "how their images were prepared: imagenet, medical-mae or a YAML file")
 	flags.StringVar(&options.Task, "task", "", "their task: multilabel or multiclass")
 	flags.StringSliceVar(&options.Classes, "classes", nil, "their class `names`, in the order of the head's outputs")

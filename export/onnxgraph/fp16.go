@@ -35,6 +35,9 @@ func halve(file []byte, compute func(e *editor, node *onnx.NodeProto, inputs []s
 		for _, layer := range e.blockLinears() {
 			chosen[layer.product], chosen[layer.sum] = true, true
 		}
+		if len(chosen) == 0 {
+			return ErrNoBlocks
+		}
 		for _, node := range e.Node {
 			if !chosen[node] && node.OpType != "Gelu" && node.OpType != "MultiHeadAttention" {
 				e.keep(node)

@@ -15,6 +15,9 @@ const tiny = 1e-8
 func Quantise(file []byte, run Runner) ([]byte, error) {
 	return pass(file, func(e *editor) error {
 		all := e.activations()
+		if len(all) == 0 {
+			return ErrNoBlocks
+		}
 		if err := calibrate(file, all, run); err != nil {
 			return err
 		}

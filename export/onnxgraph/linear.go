@@ -1,10 +1,14 @@
 package onnxgraph
 
 import (
+	"errors"
 	"slices"
 
 	onnx "github.com/gomlx/compute-onnx/support/protos"
 )
+
+// ErrNoBlocks means that a graph has no transformer block, and so nothing that the reduced precisions change.
+var ErrNoBlocks = errors.New("the network has no transformer blocks")
 
 // linear is a MatMul of tokens by constant weights [inputs,outputs], and the Add of its bias.
 type linear struct {

@@ -12,6 +12,7 @@ import (
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/phantom"
@@ -77,13 +78,13 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if uses.Recorded() {
 		request.Files[bundle.UsesFile], request.Labels = uses.Encode(), split.Validation.Labels()
 	}
-	if err := o.addPixelCheck(ctx, request.Files, split.Train.Paths(), request.Accept, request.Encoder.Input); err != nil {
+	if err := o.addPixelCheck(ctx, request.Files, split.Train.Paths(), request.Accept, request.Input); err != nil {
 		return err
 	}
 	if o.Run == "" && o.Accept == "" {
 		slog.Warn("the bundle has no pixel check, so it will score images of any kind; --accept DIR fits one")
 	}
-	if request.Images, err = o.images(ctx, split.Validation.Paths(), request.Encoder.Input); err != nil {
+	if request.Images, err = o.images(ctx, split.Validation.Paths(), request.Input); err != nil {
 		return err
 	}
 	manifest, err := export.Write(ctx, request)
@@ -100,18 +101,19 @@ func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (da
 	if err != nil {
 		return dataset.Split{}, err
 	}
+	split, err := dir.Split()
+	if err != nil {
+		return dataset.Split{}, err
+	}
+	request.Input, request.Task, request.Classes = record.Recipe.Preprocess, split.Train.Task, split.Train.Classes
 	for _, name := range networkNames() {
 		set, err := dir.Network(name)
 		if err != nil {
 			return dataset.Split{}, err
 		}
-		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
+		classifier := network.ViTOf(record.Recipe.Encoder().Arch, request.Signature(), set)
+		request.Networks = append(request.Networks, export.Network{Name: name, Classifier: classifier, Weights: set})
 	}
-	split, err := dir.Split()
-	if err != nil {
-		return dataset.Split{}, err
-	}
-	request.Encoder, request.Task, request.Classes = record.Recipe.Encoder(), split.Train.Task, split.Train.Classes
 	request.Accept = record.Recipe.Accept
 	if o.Data == "" {
 		return split, nil
@@ -131,27 +133,28 @@ func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (da
 // What the weights were trained on is not known.
 func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request) (labelled dataset.Split, err error) {
 	request.Task, request.Classes = bundle.Task(o.Task), trimmed(o.Classes)
-	if request.Encoder.Arch, err = recipe.LoadArch(o.Arch); err != nil {
+	describe, err := recipe.LoadArch(o.Arch)
+	if err != nil {
 		return dataset.Split{}, err
 	}
-	if request.Encoder.Input, err = recipe.LoadPreprocess(o.Preprocess); err != nil {
+	if request.Input, err = recipe.LoadPreprocess(o.Preprocess); err != nil {
 		return dataset.Split{}, err
 	}
-	for _, network := range o.Weights {
-		name, path, found := strings.Cut(network, "=")
+	for _, named := range o.Weights {
+		name, path, found := strings.Cut(named, "=")
 		if !found {
-			return dataset.Split{}, fmt.Errorf("--weights %s: write NAME=FILE", network)
+			return dataset.Split{}, fmt.Errorf("--weights %s: write NAME=FILE", named)
 		}
 		set, _, err := weights.Read(path)
 		if err != nil {
 			return dataset.Split{}, err
 		}
-		request.Networks = append(request.Networks, export.Network{Name: name, Weights: set})
+		request.Networks = append(request.Networks, export.Network{Name: name, Classifier: describe(request.Signature(), set), Weights: set})
 	}
 	if o.Data == "" {
 		return dataset.Split{}, nil
 	}
-	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Preprocess: request.Encoder.Input})
+	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Preprocess: request.Input})
 	if err != nil {
 		return dataset.Split{}, err
 	}

@@ -31,7 +31,7 @@ func tinyOptions(t *testing.T) Options {
 	}
 }
 
-func network(t *testing.T, dir, name string) weights.Set {
+func storedNetwork(t *testing.T, dir, name string) weights.Set {
 	set, err := run.Dir(dir).Network(name)
 	require.NoError(t, err)
 	return set
@@ -69,7 +69,7 @@ func TestAnInterruptedRunRepeatsNoStageAndEndsLikeAnUnbrokenOne(t *testing.T) {
 	broken.Progress = io.Discard
 	require.NoError(t, Train(t.Context(), broken))
 	for _, name := range networkNames() {
-		require.Equal(t, network(t, unbroken.Out, name), network(t, broken.Out, name), name)
+		require.Equal(t, storedNetwork(t, unbroken.Out, name), storedNetwork(t, broken.Out, name), name)
 	}
 
 	var bars, table bytes.Buffer
@@ -85,13 +85,13 @@ func TestStagesApartGiveTheSameRunAndSeedsShareTheSplit(t *testing.T) {
 	require.NoError(t, Pretrain(t.Context(), apart))
 	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: apart.Out}), "has not fine-tuned")
 	require.NoError(t, Finetune(t.Context(), apart.Out, Options{Streams: apart.Streams}))
-	require.Equal(t, network(t, whole.Out, "soup"), network(t, apart.Out, "soup"))
+	require.Equal(t, storedNetwork(t, whole.Out, "soup"), storedNetwork(t, apart.Out, "soup"))
 	require.NoError(t, Pretrain(t.Context(), apart))
 	require.NoError(t, Train(t.Context(), apart), "pretraining again must not disown the fine-tuned networks")
 
 	other := Options{Out: filepath.Join(t.TempDir(), "other"), Seed: new(uint64(5)), Streams: whole.Streams}
 	require.NoError(t, Finetune(t.Context(), whole.Out, other))
-	require.NotEqual(t, network(t, whole.Out, "soup"), network(t, other.Out, "soup"))
+	require.NotEqual(t, storedNetwork(t, whole.Out, "soup"), storedNetwork(t, other.Out, "soup"))
 	first, err := run.Dir(whole.Out).Split()
 	require.NoError(t, err)
 	second, err := run.Dir(other.Out).Split()
@@ -114,13 +114,13 @@ func TestTheSoupStartsFromTheMeanOfTheSnapshots(t *testing.T) {
 	for stage := range 4 {
 		snapshot, err := run.Dir(o.Out).Snapshot(stage)
 		require.NoError(t, err)
-		require.InDeltaSlice(t, snapshot[tensor].Data, network(t, o.Out, run.SnapshotName(stage))[tensor].Data, 1e-8)
+		require.InDeltaSlice(t, snapshot[tensor].Data, storedNetwork(t, o.Out, run.SnapshotName(stage))[tensor].Data, 1e-8)
 		for i, value := range snapshot[tensor].Data {
 			mean[i] += value / 4
 		}
 	}
-	require.InDeltaSlice(t, mean, network(t, o.Out, "soup")[tensor].Data, 1e-7)
-	require.NotEqual(t, mean, network(t, o.Out, "snapshot-4")[tensor].Data)
+	require.InDeltaSlice(t, mean, storedNetwork(t, o.Out, "soup")[tensor].Data, 1e-7)
+	require.NotEqual(t, mean, storedNetwork(t, o.Out, "snapshot-4")[tensor].Data)
 }
 
 func TestARunRefusesOtherInputs(t *testing.T) {
@@ -215,7 +215,7 @@ func TestOutsideWeightsMatchClassesByName(t *testing.T) {
 		Data: o.Data, Out: dir + "/bundle", Streams: o.Streams,
 	}
 	for _, name := range networkNames() {
-		set := network(t, o.Out, name)
+		set := storedNetwork(t, o.Out, name)
 		head := set["head.weight"].Data
 		copy(head, slices.Concat(head[16:], head[:16]))
 		slices.Reverse(set["head.bias"].Data)

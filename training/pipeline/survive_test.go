@@ -117,7 +117,7 @@ func requireSameRun(t *testing.T, want, got Options) {
 		}
 	}
 	for _, name := range networkNames() {
-		require.Equal(t, network(t, want.Out, name), network(t, got.Out, name), name)
+		require.Equal(t, storedNetwork(t, want.Out, name), storedNetwork(t, got.Out, name), name)
 	}
 }
 

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/models/network"
+	"github.com/currimae/currimae/models/resnet"
 	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/weights"
 )
 
 var archs = map[string]vit.Arch{
@@ -17,20 +21,31 @@ var archs = map[string]vit.Arch{
 	"vit-l16": {Patch: 16, Stack: vit.Stack{Width: 1024, Depth: 24, Heads: 16}},
 }
 
+// Arch describes the network that a file of weights holds.
+type Arch func(network.Signature, weights.Set) network.Classifier
+
 // LoadArch reads a named architecture, or else a YAML file like a recipe's model part.
-func LoadArch(name string) (vit.Arch, error) {
-	arch, ok := archs[name]
-	if ok {
-		return arch, nil
+func LoadArch(name string) (Arch, error) {
+	if name == "resnet34" {
+		return func(s network.Signature, _ weights.Set) network.Classifier {
+			return resnet.Classifier{Arch: resnet.ResNet34(), Signature: s}
+		}, nil
 	}
-	text, err := os.ReadFile(name)
-	if err != nil {
-		return vit.Arch{}, fmt.Errorf("arch must be vit-t16, vit-s16, vit-b16, vit-l16 or a YAML file: %w", err)
+	arch, named := archs[name]
+	if !named {
+		text, err := os.ReadFile(name)
+		if err != nil {
+			return nil, fmt.Errorf("arch must be vit-t16, vit-s16, vit-b16, vit-l16, resnet34 or a YAML file: %w", err)
+		}
+		if err := decodeStrictly(text, &arch); err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
 	}
-	if err := decodeStrictly(text, &arch); err != nil {
-		return vit.Arch{}, fmt.Errorf("%s: %w", name, err)
-	}
-	return arch, nil
+	return func(s network.Signature, set weights.Set) network.Classifier {
+		transformer := network.ViTOf(arch, s, set)
+		slog.Info("the weights' names tell how the head pools", "pooling", transformer.Pooling)
+		return transformer
+	}, nil
 }
 
 // LoadPreprocess reads a named way to prepare images, or else a YAML file like a recipe's preprocess part.
