@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/run"
 )
 
@@ -27,7 +29,7 @@ const childVariable = "CURRIMAE_TEST_CHILD"
 
 type child struct {
 	Options
-	// The child sends itself SIGKILL this long after it sees a file that matches KillAt, or else by the end.
+	// The child sends itself SIGKILL this long after it sees a file that matches KillAt, or else at the end.
 	KillAt    string
 	KillAfter time.Duration
 	// FileLimit stands for a full disk.
@@ -135,10 +137,11 @@ func TestARunKilledFiveTimesEndsWithTheSameBits(t *testing.T) {
 		_, err := child{Options: broken, KillAt: file, KillAfter: time.Duration(rng.Int64N(int64(20 * time.Millisecond)))}.run(t)
 		require.EqualError(t, err, "signal: killed")
 		left, _ := filepath.Glob(broken.Out + "/*/*.step-*")
-		t.Log("killed with", left)
 		require.LessOrEqual(t, len(left), 4, "two checkpoints, a new one, and its temporary file")
 	}
 	require.NoError(t, os.WriteFile(broken.Out+"/finetune/.soup.step-0000000001.safetensors123", nil, 0o644))
+	_, err := bundle.Create(run.Dir(broken.Out).Bundle())
+	require.NoError(t, err)
 	require.NoError(t, trainWeights(t.Context(), broken))
 	requireSameRun(t, unbroken, broken)
 }
@@ -204,4 +207,18 @@ func TestUnreadableImagesAreSkippedAndTheRunKnowsWhich(t *testing.T) {
 	require.ErrorContains(t, Train(t.Context(), o), "data has changed")
 	require.NoError(t, os.Truncate(held[1], 60))
 	require.ErrorContains(t, Train(t.Context(), o), "more than 1 of the 8 validation images cannot be read")
+}
+
+func TestFinetuningWarnsOfHeldOutImagesThatWerePretrainedOn(t *testing.T) {
+	o := tinyOptions(t)
+	data := o.Data
+	o.Data, o.Unlabeled = "", []string{data + "/images"}
+	require.NoError(t, Pretrain(t.Context(), o))
+	planned, err := planFinetuning(t.Context(), run.Dir(o.Out), Options{Data: data, Streams: o.Streams})
+	require.NoError(t, err)
+	var logged bytes.Buffer
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged)
+	require.NoError(t, planned.do(t.Context()))
+	require.Regexp(t, "pretrained on validation or test images.* images=8\n", logged.String())
 }

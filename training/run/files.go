@@ -19,8 +19,8 @@ import (
 
 const checksumKey = "checksum"
 
-// temporaryName matches the files that renameio writes before it renames them.
-var temporaryName = regexp.MustCompile(`^\..+\.(safetensors|json|csv|png|bin)\d+$`)
+// temporaryName matches what renameio and the bundle's writer write before they rename it.
+var temporaryName = regexp.MustCompile(`^\.(.+\.(safetensors|json|csv|png|bin)\d+|bundle\.partial-\w+)$`)
 
 // writeFile replaces a file atomically. Its temporary file lies beside it, where Begin finds it after a kill.
 func writeFile(path string, data []byte, mode fs.FileMode) error {
@@ -102,7 +102,7 @@ func (d Dir) sweep() error {
 		for _, entry := range entries {
 			stage := checkpointName.FindStringSubmatch(entry.Name())
 			if temporaryName.MatchString(entry.Name()) || stage != nil && exists(filepath.Join(folder, stage[1]+weightsEnding)) {
-				if err := os.Remove(filepath.Join(folder, entry.Name())); err != nil {
+				if err := os.RemoveAll(filepath.Join(folder, entry.Name())); err != nil {
 					return err
 				}
 			}
