@@ -66,7 +66,7 @@ func Run(ctx context.Context, j Job) error {
 		return err
 	}
 	r.Pretrain.Batch, r.Finetune.Batch = j.Batch, j.Batch
-	if r, err = r.On(j.Device).With(j.Set); err != nil {
+	if r, err = r.With(j.Set); err != nil {
 		return err
 	}
 	if r.Pretrain.Batch != j.Batch || r.Finetune.Batch != j.Batch {

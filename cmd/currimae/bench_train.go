@@ -29,5 +29,5 @@ func benchTrainCommand() *cobra.Command {
 
 func addTrainingDeviceFlags(flags *pflag.FlagSet, device, precision *string) {
 	flags.StringVar(device, "device", "cpu", "cpu or cuda")
-	flags.StringVar(precision, "precision", "fp32", "fp32, or bf16 for the matrix products")
+	flags.StringVar(precision, "precision", "", "fp32 (the default), or bf16 for the matrix products")
 }

@@ -51,6 +51,7 @@ func trainingCommand(use, short string, do func(*cobra.Command, pipeline.Options
 	flags.StringVar(&options.Out, "out", "", "`folder` of the run")
 	flags.StringVar(&options.Cache, "cache", "", "`folder` of decoded images, which runs share (default ~/.cache/currimae)")
 	flags.DurationVar(&options.CheckpointEvery, "checkpoint-every", pipeline.DefaultCheckpointEvery, "`time` between checkpoints, such as 90s")
+	addTrainingDeviceFlags(flags, &options.Device, &options.Precision)
 	defaultRecipe := ""
 	if pretrains {
 		defaultRecipe = recipe.Default

@@ -156,6 +156,28 @@ func TestARunRefusesOtherInputs(t *testing.T) {
 	require.ErrorContains(t, Train(t.Context(), o), "--unlabeled")
 }
 
+func TestThePrecisionIsRecordedAndKept(t *testing.T) {
+	exact, rounded := tinyOptions(t), tinyOptions(t)
+	rounded.Precision = "bf16"
+	var snapshots []weights.Set
+	for _, o := range []Options{exact, rounded} {
+		require.NoError(t, Pretrain(t.Context(), o))
+		snapshot, err := run.Dir(o.Out).Snapshot(0)
+		require.NoError(t, err)
+		snapshots = append(snapshots, snapshot)
+	}
+	require.NotEqual(t, snapshots[0], snapshots[1])
+
+	rounded.Precision = ""
+	require.ErrorContains(t, Pretrain(t.Context(), rounded), "the precision was bf16 and is now fp32")
+	require.NoError(t, Finetune(t.Context(), rounded.Out, Options{Cache: rounded.Cache, Streams: rounded.Streams}))
+	record, err := run.Dir(rounded.Out).Record()
+	require.NoError(t, err)
+	require.Equal(t, "bf16", record.FinetunePrecision)
+	require.Equal(t, []string{"cpu"}, record.Devices)
+	require.ErrorContains(t, Finetune(t.Context(), rounded.Out, Options{Precision: "fp32"}), "the precision of fine-tuning was bf16")
+}
+
 func TestAnOlderBundleIsNeverTakenForTheResult(t *testing.T) {
 	o := tinyOptions(t)
 	version := func() string {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/gomlx/compute"
+
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
@@ -22,6 +24,7 @@ type training struct {
 	Streams
 	dir             run.Dir
 	record          run.Record
+	backend         compute.Backend
 	cache           string
 	checkpointEvery time.Duration
 	// load turns sources into images, task and classes.
@@ -31,11 +34,14 @@ type training struct {
 	classes int
 }
 
-func newTraining(o Options, dir string, record run.Record) *training {
+func newTraining(o Options, dir string, record run.Record) (*training, error) {
+	record.FinetunePrecision = cmp.Or(o.Precision, record.FinetunePrecision, models.FP32)
+	record.Devices = []string{cmp.Or(o.Device, models.DeviceCPU)}
+	backend, err := models.Open(o.Device, record.FinetunePrecision)
 	return &training{
-		Streams: o.Streams, dir: run.Dir(dir), record: record,
+		Streams: o.Streams, dir: run.Dir(dir), record: record, backend: backend,
 		cache: o.Cache, checkpointEvery: cmp.Or(o.CheckpointEvery, DefaultCheckpointEvery),
-	}
+	}, err
 }
 
 // networkNames lists the snapshots, in the order of their stages, and then their soup.
@@ -51,7 +57,7 @@ func (t *training) snapshots() run.Dir { return cmp.Or(run.Dir(t.record.From), t
 func (t *training) pretrain(ctx context.Context) error {
 	r := t.record.Recipe
 	job := pretrain.Job{
-		Settings: r.Pretrain, Backend: models.CPU(), Encoder: r.Encoder(), Seed: t.record.PretrainSeed,
+		Settings: r.Pretrain, Backend: t.backend, Encoder: r.Encoder(), Seed: t.record.PretrainSeed,
 		Images: t.images.pretraining, Progress: t.Progress,
 	}
 	return t.runPhase(run.Pretraining, networkNames()[:pretrain.Stages], func(stage int, resume trainer.Resume) (err error) {
@@ -76,7 +82,7 @@ func (t *training) pretrain(ctx context.Context) error {
 func (t *training) finetune(ctx context.Context) error {
 	r, names := t.record.Recipe, networkNames()
 	job := finetune.Job{
-		Settings: r.Finetune, Backend: models.CPU(), Seed: t.record.FinetuneSeed, Progress: t.Progress,
+		Settings: r.Finetune, Backend: t.backend, Seed: t.record.FinetuneSeed, Progress: t.Progress,
 		Network: vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: t.task, Classes: t.classes},
 		Train:   t.images.train, Validation: t.images.validation,
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/recipe"
@@ -31,6 +32,8 @@ type Options struct {
 	// Seed is nil to keep that of the snapshots, or for 0.
 	Seed *uint64
 	Out  string
+	// Device and Precision are as for models.Open. With no Precision, fine-tuning keeps that of the run.
+	Device, Precision string
 	// Cache is the folder of decoded images, or empty for the user's.
 	Cache string
 	// CheckpointEvery is the time between checkpoints, or 0 for DefaultCheckpointEvery.
@@ -87,7 +90,12 @@ func planPretraining(ctx context.Context, o Options) (*training, error) {
 		return nil, fmt.Errorf("the recipe %s pretrains on other images than it fine-tunes on: name them with --unlabeled", o.Recipe)
 	}
 	seed := *cmp.Or(o.Seed, new(uint64))
-	t := newTraining(o, o.Out, run.Record{Recipe: r, PretrainSeed: seed, FinetuneSeed: seed})
+	t, err := newTraining(o, o.Out, run.Record{
+		Recipe: r, PretrainSeed: seed, FinetuneSeed: seed, PretrainPrecision: cmp.Or(o.Precision, models.FP32),
+	})
+	if err != nil {
+		return nil, err
+	}
 	if o.Data != "" {
 		if err := t.openData(ctx, o.Data); err != nil {
 			return nil, err
@@ -102,7 +110,10 @@ func planFinetuning(ctx context.Context, from run.Dir, o Options) (*training, er
 	if err != nil {
 		return nil, err
 	}
-	t := newTraining(o, cmp.Or(o.Out, string(from)), source)
+	t, err := newTraining(o, cmp.Or(o.Out, string(from)), source)
+	if err != nil {
+		return nil, err
+	}
 	t.sources.finetunes = true
 	if source.From == "" && absolute(string(t.dir)) != absolute(string(from)) {
 		t.record.From = absolute(string(from))

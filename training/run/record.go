@@ -16,10 +16,12 @@ const Format = 1
 
 // Record is everything that decides a run's weights.
 type Record struct {
-	Format       int           `json:"format"`
-	Recipe       recipe.Recipe `json:"recipe"`
-	PretrainSeed uint64        `json:"pretrain_seed"`
-	FinetuneSeed uint64        `json:"finetune_seed"`
+	Format            int           `json:"format"`
+	Recipe            recipe.Recipe `json:"recipe"`
+	PretrainSeed      uint64        `json:"pretrain_seed"`
+	FinetuneSeed      uint64        `json:"finetune_seed"`
+	PretrainPrecision string        `json:"pretrain_precision"`
+	FinetunePrecision string        `json:"finetune_precision"`
 	// Data is where the labelled images were, and From the run whose snapshots are fine-tuned, if not this one.
 	Data string `json:"data,omitempty"`
 	From string `json:"from,omitempty"`
@@ -30,23 +32,26 @@ type Record struct {
 	FinetuneSkips string `json:"finetune_skips,omitempty"`
 	// Versions are those of the programs that have trained in the run, which any version may resume.
 	Versions []string `json:"versions"`
+	// Devices are those that it has been trained on. Like the micro-batch, they decide only speed and rounding.
+	Devices []string `json:"devices"`
 }
 
 // pretraining is what snapshots depend on. The micro-batch may change, as it decides only memory and speed.
 func (r Record) pretraining() map[string]any {
-	r.Recipe.Pretrain.MicroBatch = 0
+	r.Recipe.Pretrain.MicroBatch, r.Recipe.Pretrain.GPUMicroBatch = 0, 0
 	return map[string]any{
-		"the seed": r.PretrainSeed, "the pretraining data": r.PretrainData,
+		"the seed": r.PretrainSeed, "the precision": r.PretrainPrecision, "the pretraining data": r.PretrainData,
 		"model": r.Recipe.Model, "preprocess": r.Recipe.Preprocess, "pretrain": r.Recipe.Pretrain,
 	}
 }
 
 // finetuning is what fine-tuned networks depend on.
 func (r Record) finetuning() map[string]any {
-	r.Recipe.Finetune.MicroBatch = 0
+	r.Recipe.Finetune.MicroBatch, r.Recipe.Finetune.GPUMicroBatch = 0, 0
 	inputs := r.pretraining()
 	inputs["the fine-tuning seed"], inputs["the labelled data"], inputs["finetune"] = r.FinetuneSeed, r.FinetuneData, r.Recipe.Finetune
 	inputs["the unreadable part of the labelled data"] = r.FinetuneSkips
+	inputs["the precision of fine-tuning"] = r.FinetunePrecision
 	return inputs
 }
 

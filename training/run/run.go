@@ -103,6 +103,7 @@ func (d Dir) Store(record Record, split *dataset.Split, finetunes bool) error {
 	if err := d.mayResume(before, record, finetunes); err != nil {
 		return err
 	}
+	record.Devices = slices.Compact(append(before.Devices, record.Devices...))
 	if !finetunes && d.holdsWeights(Finetuning) {
 		// Pretraining alone has nothing to add to a run that has gone further.
 		record, split = before, nil

@@ -45,6 +45,7 @@ type fitting struct {
 // Fit runs a cycle, or the rest of it, and returns what it leaves. The trainer must be made from c.Resume.State.
 func (t *Trainer) Fit(ctx context.Context, c Cycle) (Checkpoint, error) {
 	c.Batch = min(c.Batch, c.PerEpoch)
+	c.MicroBatch = t.microBatch(c.Settings)
 	if c.DropPartialBatch {
 		c.PerEpoch -= c.PerEpoch % c.Batch
 	}

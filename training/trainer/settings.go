@@ -1,6 +1,7 @@
 package trainer
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"runtime"
@@ -10,7 +11,7 @@ const (
 	// referenceBatch is the batch size at which the peak learning rate equals the base rate.
 	referenceBatch = 256
 	// maxLanes bounds memory, as each lane holds its own activations and gradients.
-	maxLanes = 8
+	maxLanes = 16
 )
 
 // Settings are the length, batches and optimiser of one phase of training.
@@ -20,9 +21,11 @@ type Settings struct {
 	MaxImages int `json:"max_images" yaml:"max_images"`
 	Batch     int `json:"batch" yaml:"batch"`
 	// MicroBatch is the number of images that one lane computes at once. It sets memory and speed, not the method.
-	MicroBatch int     `json:"micro_batch" yaml:"micro_batch"`
-	BaseRate   float64 `json:"base_rate" yaml:"base_rate"`
-	MinRate    float64 `json:"min_rate" yaml:"min_rate"`
+	MicroBatch int `json:"micro_batch" yaml:"micro_batch"`
+	// GPUMicroBatch takes its place on a GPU, where 0 is the whole batch.
+	GPUMicroBatch int     `json:"gpu_micro_batch" yaml:"gpu_micro_batch"`
+	BaseRate      float64 `json:"base_rate" yaml:"base_rate"`
+	MinRate       float64 `json:"min_rate" yaml:"min_rate"`
 	// Warmup is the share of each cycle in which the rate climbs from 0 to its peak.
 	Warmup      float64    `json:"warmup" yaml:"warmup"`
 	Betas       [2]float64 `json:"betas" yaml:"betas,flow"`
@@ -35,8 +38,8 @@ func (s Settings) Validate() error {
 	switch {
 	case s.Epochs < 1 || s.Batch < 1 || s.MicroBatch < 1:
 		return errors.New("epochs, batch and micro_batch must be at least 1")
-	case s.MaxImages < 0:
-		return errors.New("max_images must not be negative")
+	case s.MaxImages < 0 || s.GPUMicroBatch < 0:
+		return errors.New("max_images and gpu_micro_batch must not be negative")
 	case s.BaseRate == 0 || !isShare(s.BaseRate) || !isShare(s.MinRate):
 		return errors.New("base_rate must be above 0, min_rate at least 0, and both below 1")
 	case !isShare(s.Warmup) || !isShare(s.Betas[0]) || !isShare(s.Betas[1]) || !isShare(s.WeightDecay):
@@ -49,6 +52,14 @@ func (s Settings) Validate() error {
 // share of every operator of another's.
 func (s Settings) Lanes() int {
 	return min(runtime.GOMAXPROCS(0), (s.Batch+s.MicroBatch-1)/s.MicroBatch, maxLanes)
+}
+
+// microBatch is the number of images that the trainer's device takes at once.
+func (t *Trainer) microBatch(s Settings) int {
+	if t.onGPU {
+		return cmp.Or(s.GPUMicroBatch, s.Batch)
+	}
+	return s.MicroBatch
 }
 
 // Length returns the number of epochs over a set of images, no fewer than minEpochs, and the images in each.

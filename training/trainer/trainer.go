@@ -52,6 +52,7 @@ type Trainer struct {
 	optimiser AdamW
 	steps     int
 	lanes     int
+	onGPU     bool
 	// differentiate[n] fills slot n. collect[n] and update[n] add up slots 0 to n, each lane for some of the weights.
 	differentiate   []*model.Exec
 	collect, update [][]*model.Exec
@@ -82,7 +83,7 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: lanes}
+	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: lanes, onGPU: models.OnGPU(backend)}
 	compile := func(fn models.GraphFn) *model.Exec {
 		exec, compileErr := store.Compile(fn)
 		err = cmp.Or(err, compileErr)

@@ -28,6 +28,14 @@ func TestFinetuningRateWarmsUpForFiveEpochs(t *testing.T) {
 	require.Equal(t, 1.25e-3, s.Rate(0, 1), "a single step must learn")
 }
 
+func TestAGPUTakesWholeBatchesUnlessToldOtherwise(t *testing.T) {
+	s := Settings{Batch: 256, MicroBatch: 8}
+	require.Equal(t, 8, new(Trainer).microBatch(s))
+	require.Equal(t, 256, (&Trainer{onGPU: true}).microBatch(s))
+	s.GPUMicroBatch = 64
+	require.Equal(t, 64, (&Trainer{onGPU: true}).microBatch(s))
+}
+
 func TestLength(t *testing.T) {
 	for _, c := range []struct{ epochs, maxImages, wantEpochs, wantPerEpoch int }{
 		{800, 0, 800, 1000}, {1, 0, 4, 1000}, {10, 50_000, 10, 1000}, {800, 20_600, 21, 1000}, {800, 600, 4, 150}, {800, 1, 4, 1},
