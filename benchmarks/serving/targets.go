@@ -14,6 +14,7 @@ import (
 )
 
 // target loads the one model of config, and returns how to score a file with it and how to unload it.
+// The "not scored" checks run and are timed, but decline nothing, so that any images will do.
 type target func(ctx context.Context, config engine.Config) (score func(context.Context, []byte) error, unload func() error, err error)
 
 func inEngine(ctx context.Context, config engine.Config) (func(context.Context, []byte) error, func() error, error) {
@@ -26,7 +27,7 @@ func inEngine(ctx context.Context, config engine.Config) (func(context.Context, 
 		return nil, nil, cmp.Or(err, scorer.Close())
 	}
 	return func(ctx context.Context, file []byte) error {
-		outcomes, err := scorer.ScoreFiles(ctx, engine.For(model), file)
+		outcomes, err := scorer.ScoreFiles(ctx, engine.Request{Models: []*engine.Model{model}, AcceptAll: true}, file)
 		if err != nil {
 			return err
 		}
@@ -35,7 +36,7 @@ func inEngine(ctx context.Context, config engine.Config) (func(context.Context, 
 }
 
 func overHTTP(ctx context.Context, config engine.Config) (func(context.Context, []byte) error, func() error, error) {
-	address, stop, err := serve.Start(ctx, serve.Config{Engine: config, Log: slog.New(slog.DiscardHandler)})
+	address, stop, err := serve.Start(ctx, serve.Config{Engine: config, AcceptAll: true, Log: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return nil, nil, err
 	}

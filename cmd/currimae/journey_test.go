@@ -39,11 +39,11 @@ func currimae(t *testing.T, args ...string) string {
 	return results.String()
 }
 
-// served starts a server, and returns what it answers for a model and a file, in the order of the classes.
+// served starts a server that declines nothing, and returns what it answers for a model and a file, in the order of the classes.
 func served(t *testing.T, dir string) func(model, path string) []float64 {
 	exported, err := bundle.Open(dir)
 	require.NoError(t, err)
-	server, stop, err := serve.Start(t.Context(), serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: dir}}}})
+	server, stop, err := serve.Start(t.Context(), serve.Config{Engine: engine.Config{Bundles: []engine.Source{{Dir: dir}}}, AcceptAll: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, stop()) })
 
@@ -67,7 +67,7 @@ func served(t *testing.T, dir string) func(model, path string) []float64 {
 
 func scored(t *testing.T, dir, model, path string) (scores []float64) {
 	out := filepath.Join(t.TempDir(), "scores.csv")
-	currimae(t, "score", "--bundle", dir, "--model", model, "--out", out, path)
+	currimae(t, "score", "--bundle", dir, "--model", model, "--accept-all", "--out", out, path)
 	text, err := os.ReadFile(out)
 	require.NoError(t, err)
 	rows, err := csv.NewReader(bytes.NewReader(text)).ReadAll()
@@ -135,11 +135,22 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 		currimae(t, "render", radiograph, "--out", rendering)
 		require.InDeltaSlice(t, predict("ge2", rendering), predict("ge2", radiograph), 0.002)
 	})
+	t.Run("the bundle declines other images by default", func(t *testing.T) {
+		for path, declined := range map[string]bool{images[0]: false, oracle.Shared(t, "data/fullsize/oct/DME-1102486-1.jpeg"): true} {
+			var rows bytes.Buffer
+			root := rootCommand()
+			root.SetArgs([]string{"score", "--bundle", dir, path})
+			root.SetOut(&rows)
+			root.SetErr(io.Discard)
+			require.Equal(t, declined, root.ExecuteContext(t.Context()) != nil)
+			require.Equal(t, declined, strings.Contains(rows.String(), "not_scored"))
+		}
+	})
 	t.Run("results replace no other file", func(t *testing.T) {
 		for _, out := range []string{images[0], data + "/train.csv", dir + "/manifest.json"} {
 			for _, args := range [][]string{{"render"}, {"score", "--bundle", dir}} {
 				root := rootCommand()
-				root.SetArgs(append(args, images[0], "--out", out))
+				root.SetArgs(append(args, images[1], "--out", out))
 				require.ErrorContains(t, root.ExecuteContext(t.Context()), "replace")
 			}
 		}

@@ -87,7 +87,7 @@ func measure(t *testing.T, device, precision string, images [][]byte) map[string
 
 func serve(t *testing.T, device, precision string) (address string, stop func() error) {
 	server := exec.CommandContext(t.Context(), *program, "serve", "--bundle", *bundleDir, "--listen", "127.0.0.1:0",
-		"--device", device, "--precision", precision)
+		"--accept-all", "--device", device, "--precision", precision)
 	log, err := server.StderrPipe()
 	require.NoError(t, err)
 	require.NoError(t, server.Start())
