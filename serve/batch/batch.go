@@ -52,30 +52,38 @@ func Run(ctx context.Context, job Job) error {
 		return err
 	}
 	defer loaded.Close()
-	r := run{progress: job.Progress, disk: &scratch{dir: filepath.Dir(job.Out)}, scorer: scorer{
+	r := run{progress: job.Progress, disk: &scratch{dir: os.TempDir()}, scorer: scorer{
 		engine: loaded, request: engine.Request{Models: loaded.Models(), AcceptAll: job.AcceptAll}, tags: tags,
 		layout: scorefile.Layout{Format: format, Classes: loaded.Models()[0].Bundle.Classes, Tags: keywords},
 	}}
 	defer r.disk.close()
-	streamed := isStream(job.Out)
-	if streamed {
-		r.disk.dir = os.TempDir()
+	if isStream(job.Out) {
+		return r.toStream(ctx, job)
 	}
+	return r.toStore(ctx, job)
+}
+
+func (r *run) toStore(ctx context.Context, job Job) (err error) {
+	out := &store{path: job.Out, layout: r.scorer.layout, settings: r.scorer.settings(job.Shard)}
+	defer out.close()
+	if _, err := out.earlier(); err != nil { // before the listing, which may take long
+		return err
+	}
+	r.disk.dir = filepath.Dir(out.path)
 	if r.listing, err = list(ctx, job, r.disk); err != nil {
 		return err
 	}
-	if streamed {
-		return r.toStream(ctx, job)
-	}
-	out := &store{listing: r.listing, path: job.Out, layout: r.scorer.layout, settings: r.scorer.settings(job.Shard)}
-	defer out.close()
+	out.listing = r.listing
 	if err := out.open(job.Overwrite); err != nil {
 		return err
 	}
 	return r.to(ctx, out)
 }
 
-func (r *run) toStream(ctx context.Context, job Job) error {
+func (r *run) toStream(ctx context.Context, job Job) (err error) {
+	if r.listing, err = list(ctx, job, r.disk); err != nil {
+		return err
+	}
 	out := &stream{destination: job.Stdout}
 	if job.Out != "-" {
 		file, err := os.OpenFile(job.Out, os.O_WRONLY|os.O_APPEND, 0)

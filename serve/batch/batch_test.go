@@ -122,7 +122,7 @@ func TestFailingAtStartLeavesTheOutputAlone(t *testing.T) {
 		"no files":           func(j *batch.Job) { j.Paths = []string{"empty"} },
 		"not a bundle":       func(j *batch.Job) { j.Engine.Bundles = []engine.Source{{Dir: "empty"}} },
 		"no such model":      func(j *batch.Job) { j.Engine.Models = []string{"ge4"} },
-		"no earlier results": func(j *batch.Job) { j.Out, j.Overwrite = "b.png", true },
+		"no earlier results": func(j *batch.Job) { j.Paths, j.Out, j.Overwrite = []string{"b.png"}, "b.png", true },
 		"no file matches":    func(j *batch.Job) { j.Paths = []string{"*.dcm"} },
 	} {
 		job := sound

@@ -121,9 +121,10 @@ func TestTagsAndDeclinedImages(t *testing.T) {
 
 func TestOtherObjectsAreSkippedButImagesWithoutPixelsFail(t *testing.T) {
 	sound := radiograph(t, dicomwrite.Header{})
+	noPixels, _, _ := bytes.Cut(sound, []byte("\xe0\x7f\x10\x00"))
+	noRows, _, _ := bytes.Cut(sound, []byte("\x28\x00\x02\x00US"))
 	job := newJob(t, servetest.Spec{}, map[string][]byte{
-		"README": nil, "a.dcm": sound,
-		"no-pixels.dcm": sound[:bytes.LastIndex(sound, []byte("\xe0\x7f\x10\x00"))], "no-rows.dcm": sound[:bytes.Index(sound, []byte("\x28\x00\x02\x00US"))],
+		"README": nil, "a.dcm": sound, "no-pixels.dcm": noPixels, "no-rows.dcm": noRows,
 	})
 	for _, name := range []string{"public/rtplan.dcm", "public/test-SR.dcm", "public/DICOMDIR.dcm", "made/bad_icon_only.dcm"} {
 		job.Paths = append(job.Paths, oracle.Shared(t, "dicom", name))

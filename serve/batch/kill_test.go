@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,7 +20,7 @@ import (
 )
 
 // childVariable makes the test program score the current folder. It holds the bundle's folder, the number of
-// runs after which the engine stalls, and the most bytes that a file may have.
+// runs after which the engine crawls, and the most bytes that a file may have.
 const childVariable = "CURRIMAE_TEST_SCORE"
 
 type stall struct{ left atomic.Int64 }
@@ -27,7 +28,7 @@ type stall struct{ left atomic.Int64 }
 func (s *stall) Scored(engine.Result) {}
 func (s *stall) Ran(int) {
 	if s.left.Add(-1) < 0 {
-		select {}
+		time.Sleep(time.Second / 4) // the files ahead still finish, and the end stays minutes away
 	}
 }
 
@@ -69,14 +70,14 @@ func manyFiles(t *testing.T, count int) batch.Job {
 }
 
 func TestKilledFiveTimesGivesTheSameBytes(t *testing.T) {
-	job := manyFiles(t, 400)
+	job := manyFiles(t, 500)
 	// The first file becomes readable midway, so that later kills meet rows that are out of order.
 	require.NoError(t, os.Symlink(".late", "!late.png"))
 	for kill := range 5 {
 		if kill == 2 {
 			write(t, ".late", picture.PNG(t))
 		}
-		lines, run := strings.Count(output(t), "\n"), child(t, job, 200, 1<<30)
+		lines, run := strings.Count(output(t), "\n"), child(t, job, 100, 1<<30)
 		require.NoError(t, run.Start())
 		servetest.Await(t, func() bool { return strings.Count(output(t), "\n") > lines+1 })
 		require.NoError(t, run.Process.Signal(syscall.SIGKILL))
@@ -84,7 +85,7 @@ func TestKilledFiveTimesGivesTheSameBytes(t *testing.T) {
 	}
 	made, err := runCounting(t, job)
 	require.NoError(t, err)
-	require.Less(t, made, 400*len(childModels))
+	require.Less(t, made, 500*len(childModels))
 	require.Equal(t, fresh(t, job), output(t))
 }
 

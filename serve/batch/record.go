@@ -14,7 +14,10 @@ import (
 	"github.com/currimae/currimae/serve/scorefile"
 )
 
-const recordFormat = 1
+const (
+	recordEnding = ".resume"
+	recordFormat = 1
+)
 
 // settings is all that must be the same for rows to share a file. It is the first line of the record.
 type settings struct {

@@ -6,32 +6,46 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/currimae/currimae/serve/scorefile"
 )
 
-// resume indexes the rows of earlier runs, and sets rows.saved to the end of those that are whole.
-func (s *store) resume(seals *record, overwrite bool) error {
-	start, err := io.ReadAll(s.rows.section(0, scorefile.StartBytes))
-	if err != nil {
-		return err
+// earlier returns the start of the results in the output, or nil if there are none. It refuses any other file:
+// `--out *.png` names an image when the CSV's name was forgotten, and a label file is a slip away.
+func (s *store) earlier() ([]byte, error) {
+	file, err := os.Open(s.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
 	}
+	defer file.Close()
+	if s.path, err = filepath.EvalSymlinks(s.path); err != nil {
+		return nil, err
+	}
+	start, err := io.ReadAll(io.LimitReader(file, scorefile.StartBytes))
 	header := s.layout.Header()
-	_, noRecord := os.Stat(seals.path)
+	_, noRecord := os.Stat(s.beside(recordEnding))
 	tornAtStart := noRecord == nil && !bytes.Contains(start, []byte("\n")) &&
 		(bytes.HasPrefix(header, start) || header == nil && bytes.HasPrefix(start, []byte("{")))
 	switch {
-	case len(start) > 0 && !tornAtStart && !scorefile.Holds(start):
-		// `--out *.png` names an image when the CSV's name was forgotten, and a label file is a slip away.
-		return fmt.Errorf("%s holds no earlier results as score wrote them, so it will not be replaced", s.path)
-	case len(start) == 0 || tornAtStart || overwrite:
-		s.rows.saved = 0
-		return nil
+	case err != nil, len(start) == 0, tornAtStart:
+		return nil, err
+	case !scorefile.Holds(start):
+		return nil, fmt.Errorf("%s holds no earlier results as score wrote them, so it will not be replaced", s.path)
 	}
-	err = seals.load(s.settings, s.index)
+	return start, nil
+}
+
+// resume indexes the rows of earlier runs, and sets rows.saved to the end of those that are whole.
+func (s *store) resume(seals *record, start []byte) error {
+	header := s.layout.Header()
+	err := seals.load(s.settings, s.index)
 	if err == nil && (!bytes.HasPrefix(start, header[:min(len(header), len(start))]) || (header == nil) != (start[0] == '{')) {
 		err = errors.New("it has other columns")
 	}

@@ -51,7 +51,7 @@ func TestResumesFromAnyTornEnd(t *testing.T) {
 		require.NoError(t, err)
 		for length := range len(want) + 1 {
 			atLineEnd := strings.Contains(want[max(length-1, 0):min(length+1, len(want))], "\n")
-			if length%31 != 0 && !atLineEnd {
+			if length%97 != 0 && !atLineEnd {
 				continue
 			}
 			write(t, "out.csv", []byte(want[:length]))

@@ -33,11 +33,14 @@ func (s *store) open(overwrite bool) error {
 		return err
 	}
 	s.rows = &appender{file: file, saved: size}
-	if s.path, err = filepath.EvalSymlinks(s.path); err != nil {
+	start, err := s.earlier()
+	if err != nil {
 		return err
 	}
-	seals := record{path: s.beside(".resume")}
-	if err := s.resume(&seals, overwrite); err != nil {
+	seals := record{path: s.beside(recordEnding)}
+	if start == nil || overwrite {
+		s.rows.saved = 0
+	} else if err := s.resume(&seals, start); err != nil {
 		return err
 	}
 	if err := file.Truncate(s.rows.saved); err != nil {

@@ -146,8 +146,6 @@ func (e *evaluation) gather(context.Context) error {
 			unscored = append(unscored, named)
 		case codeNoRow:
 			missing = append(missing, named)
-		default:
-			unreadable = append(unreadable, named)
 		case "":
 			if image.declined != "" {
 				declined = append(declined, named)
@@ -157,6 +155,8 @@ func (e *evaluation) gather(context.Context) error {
 			for index, model := range r.Models {
 				model.Scores = append(model.Scores, image.scores[index]...)
 			}
+		default:
+			unreadable = append(unreadable, named)
 		}
 	}
 	if len(r.Labels) == 0 {

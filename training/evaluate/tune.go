@@ -13,6 +13,7 @@ import (
 
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/metrics"
+	"github.com/currimae/currimae/training/report"
 )
 
 const (
@@ -112,24 +113,29 @@ func (e *evaluation) tune(context.Context) error {
 }
 
 func (e *evaluation) chooseThresholds(thresholds map[string]map[string]float32) error {
-	untuned := map[string]bool{}
+	if !metrics.Rankable(e.report.Labels) {
+		return errors.New("nothing can be tuned: no class has both positive and negative images")
+	}
+	untuned, unsure := map[string]bool{}, map[string]bool{}
 	for _, model := range e.report.Models {
 		tuned := map[string]float32{}
 		for index, class := range e.bundle.Classes {
-			if threshold, found := e.Tune.choose(metrics.NewCurve(model.Scores, e.report.Labels, index)); found {
-				tuned[class] = threshold
-			} else {
+			curve := metrics.NewCurve(model.Scores, e.report.Labels, index)
+			threshold, found := e.Tune.choose(curve)
+			if !found {
 				untuned[class] = true
+			} else if tuned[class] = threshold; curve.Positives() < report.FewPositives {
+				unsure[class] = true
 			}
 		}
 		if len(tuned) > 0 {
 			thresholds[model.Name], e.tuning.Rules[model.Name] = tuned, e.Tune.name
 		}
 	}
-	if !metrics.Rankable(e.report.Labels) {
-		return errors.New("nothing can be tuned: no class has both positive and negative images")
+	e.warn("The thresholds were tuned on these very images, so they will probably do worse on others.")
+	if len(unsure) > 0 {
+		e.warn("The thresholds of %s rest on fewer than %d positive images.", strings.Join(slices.Sorted(maps.Keys(unsure)), ", "), report.FewPositives)
 	}
-	e.warn("The thresholds were tuned on these very images, so sensitivity and specificity will be lower on others.")
 	if len(untuned) > 0 {
 		e.warn("No threshold was tuned for %s, in some or all models: there are no positives or no negatives, or the scores are no better than chance.",
 			strings.Join(slices.Sorted(maps.Keys(untuned)), ", "))

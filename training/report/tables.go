@@ -8,8 +8,8 @@ import (
 	"github.com/currimae/currimae/training/metrics"
 )
 
-// fewPositives is the size below which a class's figures are marked as unsure.
-const fewPositives = 10
+// FewPositives is the size below which a class's figures are marked as unsure.
+const FewPositives = 10
 
 var measureTitles = []string{"AUC", "AUPRC", "Sensitivity", "Specificity", "Precision", "F1", "Accuracy"}
 
@@ -88,7 +88,7 @@ func (r *Report) classesTable(m *Model) table {
 		line := tableRow{Name: r.Bundle.Classes[index], Remark: counted(positives, "positive"), Cells: class.cells()}
 		if positives == 0 { // the means count it as 0, but nothing was measured
 			line.Cells[metrics.Sensitivity] = cell{Text: absent}
-		} else if positives < fewPositives {
+		} else if positives < FewPositives {
 			line.Remark = "only " + line.Remark
 		}
 		t.Rows = append(t.Rows, line)
