@@ -22,7 +22,7 @@ const (
 	InputImage     = "image"    // float32 [batch,1,size,size] in 0..1
 	OutputScores   = "scores"   // float32 [batch,classes], after sigmoid or softmax
 	OutputFeatures = "features" // float32 [batch,width]; single networks only
-	// OutputAttention is float32 [batch,grid,grid]; single networks only.
+	// OutputAttention is float32 [batch,grid,grid]; single transformers only.
 	OutputAttention = "attention"
 )
 

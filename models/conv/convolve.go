@@ -3,13 +3,10 @@
 package conv
 
 import (
-	"slices"
-
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/currimae/currimae/models"
-	"github.com/currimae/currimae/models/vit"
 )
 
 // Window is how a square kernel moves over a map that has a border of Pad zeros.
@@ -42,40 +39,6 @@ func byOperator(x, kernel, bias *graph.Node, w Window) *graph.Node {
 		return y
 	}
 	return graph.Add(y, perChannel(bias))
-}
-
-// byProduct lays out each window's values in a row for a linear layer, which is what the CPU has fast kernels for.
-func byProduct(x, kernel, bias *graph.Node, w Window) *graph.Node {
-	outputs := kernel.Shape().Dim(0)
-	if bias == nil {
-		bias = graph.BroadcastToDims(graph.ScalarZero(x.Graph(), x.DType()), outputs)
-	}
-	linear := map[string]*graph.Node{"weight": graph.Reshape(graph.TransposeAllAxes(kernel, 0, 2, 3, 1), outputs, -1), "bias": bias}
-	across := graph.Concatenate(w.taps(x, 2), 3)
-	return vit.Linear(func(name string) *graph.Node { return linear[name] }, graph.Concatenate(w.taps(across, 1), 3))
-}
-
-// taps gives, for each place in the window, the values that it meets as the window moves along an axis of x.
-// It pads and slices one axis at a time and without steps, as those are plain copies in both directions.
-func (w Window) taps(x *graph.Node, axis int) []*graph.Node {
-	dims := slices.Clone(x.Shape().Dimensions)
-	length, places := dims[axis], w.Side(dims[axis])
-	groups := max(places+(w.Size-1)/w.Stride, (w.Pad+length+w.Stride-1)/w.Stride)
-	if groups*w.Stride > length {
-		padding := make([]graph.PadAxis, x.Rank())
-		padding[axis] = graph.PadAxis{Start: w.Pad, End: groups*w.Stride - w.Pad - length}
-		x = graph.Pad(x, graph.ScalarZero(x.Graph(), x.DType()), padding...)
-	}
-	x = graph.Reshape(x, slices.Concat(dims[:axis], []int{groups, w.Stride}, dims[axis+1:])...)
-	dims[axis] = places
-	taps := make([]*graph.Node, w.Size)
-	for first := range min(w.Stride, w.Size) {
-		phase := span(x, axis+1, first, 1)
-		for tap := first; tap < w.Size; tap += w.Stride {
-			taps[tap] = graph.Reshape(span(phase, axis, tap/w.Stride, places), dims...)
-		}
-	}
-	return taps
 }
 
 // Enlarge is PyTorch's ConvTranspose2d with stride 2 and padding 1, for a kernel [inputs,outputs,4,4].
