@@ -159,3 +159,17 @@ func TestNetworksAgreeWithPyTorch(t *testing.T) {
 		}
 	}
 }
+
+func TestBFloat16StaysNearFloat32(t *testing.T) {
+	residual := resnet.Classifier{Arch: networktest.ResNet(), Signature: network.Signature{Input: hipnet.Input(32), Classes: 3}}
+	fast, err := models.Open(models.DeviceCPU, models.BF16)
+	require.NoError(t, err)
+	for _, q := range []question{autoencode(true), classify("resnet", residual, networktest.Weights(network.Stored(residual), 2), true)} {
+		want := q.answer(t, models.CPU())["loss"][0]
+		for _, backend := range []compute.Backend{fast, models.Portable(models.BF16)} {
+			got := q.answer(t, backend)["loss"][0]
+			require.NotEqual(t, want, got)
+			require.InEpsilon(t, want, got, 0.02)
+		}
+	}
+}

@@ -88,3 +88,10 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestBatchNormsCounterIsLeftOut(t *testing.T) {
+	set, _, err := decode(file(`{"bn1.num_batches_tracked":{"dtype":"I64","shape":[],"data_offsets":[0,8]},`+
+		`"bn1.bias":{"dtype":"F32","shape":[1],"data_offsets":[8,12]}}`, make([]byte, 12)...))
+	require.NoError(t, err)
+	require.Equal(t, Set{"bn1.bias": vector(0)}, set)
+}
