@@ -31,7 +31,8 @@ def main(data: Path, run: Path, flags: list[str]) -> None:
     labels, results = test_labels(data), run / "test-scores.csv"
     models = [model["name"] for model in json.loads((run / "bundle/manifest.json").read_text())["models"]]
     choices = [f"--model={model}" for model in models]
-    subprocess.run([BINARY, "score", "--bundle", run / "bundle", "--out", results, *choices, data / "test"], check=True)
+    subprocess.run([BINARY, "score", "--accept-all", "--overwrite", "--bundle", run / "bundle", "--out", results, *choices, data / "test"],
+                   check=True)
     scores = pd.read_csv(results, index_col=["model", "path"])
     for model in models:
         print(f"{model:12} test macro AUC {roc_auc_score(labels, scores.loc[model].loc[labels.index, labels.columns]):.3f}")

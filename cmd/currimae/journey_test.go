@@ -150,7 +150,7 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 		for _, out := range []string{images[0], data + "/train.csv", dir + "/manifest.json"} {
 			for _, args := range [][]string{{"render"}, {"score", "--bundle", dir}} {
 				root := rootCommand()
-				root.SetArgs(append(args, images[1], "--out", out))
+				root.SetArgs(append(args, images[0], "--out", out))
 				require.ErrorContains(t, root.ExecuteContext(t.Context()), "replace")
 			}
 		}
