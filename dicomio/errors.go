@@ -31,4 +31,14 @@ const (
 	TooLarge = fault.TooLarge
 	// DecoderFailed: the decoder crashed or ran out of time on this file.
 	DecoderFailed = fault.DecoderFailed
+	// NoLandmarks: the model needs a .pts file with the image.
+	NoLandmarks = fault.NoLandmarks
+	// BadLandmarks: the .pts file is malformed, or cannot be this image's.
+	BadLandmarks = fault.BadLandmarks
+	// NoPixelSpacing: the image does not say how large its pixels are, so landmarks cannot be placed.
+	NoPixelSpacing = fault.NoPixelSpacing
+	// BadPixelSpacing: the pixels are not square, or of a size that no radiograph has.
+	BadPixelSpacing = fault.BadPixelSpacing
+	// CropDoesNotFit: the image is smaller than the crop around a hip.
+	CropDoesNotFit = fault.CropDoesNotFit
 )

@@ -16,6 +16,7 @@ import (
 	"github.com/currimae/currimae/dicomio/dataset"
 	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/dicomio/frame"
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/dicomio/raster"
 )
 
@@ -30,7 +31,8 @@ type File struct {
 	frames int
 	size   image.Point
 	memory int64
-	source *dataset.File // nil unless the file is DICOM
+	source *dataset.File     // nil unless the file is DICOM
+	pelvis *landmarks.Pelvis // nil unless it came WithLandmarks
 	// locate returns the description of a frame, and the bytes to decode.
 	locate func(index int) (frame.Frame, []byte, error)
 }
@@ -107,10 +109,25 @@ func (f *File) Input(ctx context.Context, index int, p Preprocess) (Input, error
 	return f.InputAndPicture(ctx, index, p, 0)
 }
 
+// Inputs returns all that a model sees of a frame: its Input, or its Hips.
+func (f *File) Inputs(ctx context.Context, index int, p Preprocess) ([]Input, error) {
+	if p.NeedsLandmarks() {
+		if err := f.checkFrame(index); err != nil {
+			return nil, err
+		}
+		return f.Hips(ctx, p, 0)
+	}
+	input, err := f.Input(ctx, index, p)
+	return []Input{input}, err
+}
+
 // InputAndPicture is Input, and from the same decoding a picture of the whole frame with no side over longest.
 func (f *File) InputAndPicture(ctx context.Context, index int, p Preprocess, longest int) (Input, error) {
 	if err := p.validateGeometry(); err != nil {
 		return Input{}, err
+	}
+	if p.NeedsLandmarks() {
+		return Input{}, ErrNoLandmarks
 	}
 	resized, crop := p.geometry(f.size)
 	rendered, err := f.render(ctx, index, frame.View{Size: resized, Crop: crop, Whole: p.DecodeWhole, Picture: longest})
@@ -120,9 +137,16 @@ func (f *File) InputAndPicture(ctx context.Context, index int, p Preprocess, lon
 	return Input{Pixels: rendered.Grey, Box: displayBox(crop, resized, f.size), Picture: rendered.Picture}, nil
 }
 
-func (f *File) render(ctx context.Context, index int, view frame.View) (frame.Rendered, error) {
+func (f *File) checkFrame(index int) error {
 	if index < 0 || index >= f.frames {
-		return frame.Rendered{}, fmt.Errorf("there is no frame %d: the file's frames are 0 to %d", index, f.frames-1)
+		return fmt.Errorf("there is no frame %d: the file's frames are 0 to %d", index, f.frames-1)
+	}
+	return nil
+}
+
+func (f *File) render(ctx context.Context, index int, view frame.View) (frame.Rendered, error) {
+	if err := f.checkFrame(index); err != nil {
+		return frame.Rendered{}, err
 	}
 	description, data, err := f.locate(index)
 	if err != nil {

@@ -7,6 +7,8 @@ import (
 	"math"
 
 	"github.com/currimae/currimae/dicomio/frame"
+	"github.com/currimae/currimae/dicomio/hipcrop"
+	"github.com/currimae/currimae/dicomio/landmarks"
 )
 
 // MaxInputSize bounds the sides named by a Preprocess.
@@ -24,11 +26,16 @@ type Preprocess struct {
 	Std  []float64 `json:"std" yaml:"std,flow"`
 	// DecodeWhole forbids decoding at a reduced size, which rounds some pixels to the next grey level.
 	DecodeWhole bool `json:"decode_whole" yaml:"decode_whole"`
+	// Landmarks, if set, make the model see a crop around each hip instead of the whole image.
+	Landmarks hipcrop.Settings `json:"landmarks,omitzero" yaml:"landmarks,omitempty"`
 }
+
+// NeedsLandmarks reports whether inputs come from File.Hips, and not from File.Input.
+func (p Preprocess) NeedsLandmarks() bool { return p.Landmarks != hipcrop.Settings{} }
 
 // MayReduce reports whether some files could be decoded at a reduced size.
 func (p Preprocess) MayReduce() bool {
-	return !p.DecodeWhole && max(p.Size, p.Resize) >= frame.MinReducedView
+	return !p.DecodeWhole && !p.NeedsLandmarks() && max(p.Size, p.Resize) >= frame.MinReducedView
 }
 
 // Validate reports the first setting that cannot work.
@@ -51,6 +58,10 @@ func (p Preprocess) validateGeometry() error {
 	switch {
 	case p.Size < 1 || p.Size > MaxInputSize:
 		return fmt.Errorf("size must be from 1 to %d, not %d", MaxInputSize, p.Size)
+	case p.NeedsLandmarks() && p.Resize != 0:
+		return errors.New("resize must be 0 with landmarks, which place the crop")
+	case p.NeedsLandmarks():
+		return p.Landmarks.Validate(p.Size)
 	case p.Resize != 0 && (p.Resize < p.Size || p.Resize > MaxInputSize):
 		return fmt.Errorf("resize must be 0 (the whole image) or from size to %d, not %d", MaxInputSize, p.Resize)
 	}
@@ -82,7 +93,7 @@ func (p Preprocess) geometry(display image.Point) (resized image.Point, crop ima
 	return resized, image.Rectangle{Max: square}.Add(image.Pt(margin(resized.X), margin(resized.Y)))
 }
 
-// Input is what a model sees of one frame.
+// Input is what a model sees of one frame, or of one hip.
 type Input struct {
 	// Pixels is Size x Size, with no gap between rows and its origin at zero.
 	Pixels *image.Gray
@@ -90,6 +101,9 @@ type Input struct {
 	Box image.Rectangle
 	// Picture is the whole display image, shrunk, if it was asked for.
 	Picture *image.Gray
+	// Hip and its Landmarks, in Pixels, are set by File.Hips. The left hip's Pixels mirror its Box.
+	Hip       landmarks.Side
+	Landmarks *landmarks.Hip
 }
 
 // Floats writes the pixels, divided by 255, to the start of dst.
@@ -98,6 +112,18 @@ func (in Input) Floats(dst []float32) {
 	for i, level := range in.Pixels.Pix {
 		dst[i] = float32(level) / 255
 	}
+}
+
+// SideBySide joins the pixels of inputs of one size into one picture.
+func SideBySide(inputs []Input) *image.Gray {
+	size := inputs[0].Pixels.Rect.Size()
+	joined := image.NewGray(image.Rect(0, 0, len(inputs)*size.X, size.Y))
+	for i, input := range inputs {
+		for y := range size.Y {
+			copy(joined.Pix[joined.PixOffset(i*size.X, y):], input.Pixels.Pix[y*size.X:][:size.X])
+		}
+	}
+	return joined
 }
 
 // displayBox maps a crop of the resized image back to the nearest pixels of the display image.

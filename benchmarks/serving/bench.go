@@ -13,6 +13,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
@@ -77,7 +78,7 @@ func Run(ctx context.Context, job Job) error {
 	if err != nil {
 		return err
 	}
-	files, err := readFiles(job.Paths)
+	files, err := readFiles(job.Paths, opened.Preprocess.NeedsLandmarks())
 	if err != nil {
 		return err
 	}
@@ -140,10 +141,12 @@ func (j Job) configs(manifest bundle.Manifest) (configs []engine.Config, err err
 type file struct {
 	path    string
 	content []byte
+	// landmarks is nil unless the bundle needs them.
+	landmarks []byte
 }
 
 // readFiles takes an even sample of the files and folders into memory, so that the disk is not timed.
-func readFiles(paths []string) (files []file, err error) {
+func readFiles(paths []string, withLandmarks bool) (files []file, err error) {
 	var all []string
 	for _, path := range paths {
 		found := []string{path}
@@ -155,11 +158,16 @@ func readFiles(paths []string) (files []file, err error) {
 		all = append(all, found...)
 	}
 	for _, path := range export.Spread(all, maxFiles) {
-		content, err := os.ReadFile(path)
-		if err != nil {
+		read := file{path: path}
+		if read.content, err = os.ReadFile(path); err != nil {
 			return nil, err
 		}
-		files = append(files, file{path, content})
+		if withLandmarks {
+			if read.landmarks, err = landmarks.ReadFor(path); err != nil {
+				return nil, fmt.Errorf("%s: %w", path, err)
+			}
+		}
+		files = append(files, read)
 	}
 	return files, nil
 }
@@ -177,7 +185,7 @@ func (j Job) measure(ctx context.Context, name string, load target, config engin
 	defer func() { err = cmp.Or(unload(), err) }()
 	score := func(ctx context.Context, request int) error {
 		file := files[request%len(files)]
-		if err := scoreFile(ctx, file.content); err != nil {
+		if err := scoreFile(ctx, file); err != nil {
 			return fmt.Errorf("%s: %w", file.path, err)
 		}
 		return nil

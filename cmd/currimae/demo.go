@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/currimae/currimae/training/demo"
+	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/pipeline"
 )
 
@@ -21,5 +22,21 @@ func demoCommand() *cobra.Command {
 	command.Flags().StringVar(&options.Data, "data", "", "`path` of labelled images to use instead of phantoms")
 	command.Flags().StringVar(&options.Out, "out", "", "`folder` to keep the run in")
 	command.Flags().StringArrayVar(&options.Set, "set", nil, "change one setting of the recipe, as `KEY=VALUE` (repeats)")
+	command.AddCommand(pelvisesCommand())
+	return command
+}
+
+func pelvisesCommand() *cobra.Command {
+	var out string
+	var patients int
+	command := &cobra.Command{
+		Use:   "pelvises --out DIR",
+		Short: "Draw pelvis phantoms with landmarks and grades, to try the hip recipes on",
+		Args:  cobra.NoArgs,
+		RunE:  func(*cobra.Command, []string) error { return phantom.WriteCHECK(out, patients) },
+	}
+	command.Flags().StringVar(&out, "out", "", "new `folder` to write, in the CHECK layout")
+	command.Flags().IntVar(&patients, "patients", 500, "how many pelvises to draw")
+	cobra.CheckErr(command.MarkFlagRequired("out"))
 	return command
 }

@@ -41,7 +41,7 @@ func renderCommand() *cobra.Command {
 	}
 	command.Flags().StringVar(&out, "out", "", "the PNG file to write")
 	command.Flags().IntVar(&frame, "frame", 0, "the frame, counted from 0")
-	command.Flags().StringVar(&bundleDir, "bundle", "", "show the model input under this bundle's preprocessing")
+	command.Flags().StringVar(&bundleDir, "bundle", "", "show the model input under this bundle's preprocessing; for hips, the right and then the left")
 	cobra.CheckErr(command.MarkFlagRequired("out"))
 	return command
 }
@@ -65,17 +65,24 @@ func checkRenderOut(source, out string) error {
 }
 
 func renderPicture(ctx context.Context, path string, frame int, bundleDir string) (image.Image, error) {
-	file, err := dicomio.ReadFile(path)
+	var preprocess dicomio.Preprocess
+	if bundleDir != "" {
+		models, err := bundle.Open(bundleDir)
+		if err != nil {
+			return nil, err
+		}
+		preprocess = models.Preprocess
+	}
+	file, err := preprocess.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
 	if bundleDir == "" {
 		return file.Display(ctx, frame)
 	}
-	models, err := bundle.Open(bundleDir)
+	inputs, err := file.Inputs(ctx, frame, preprocess)
 	if err != nil {
 		return nil, err
 	}
-	input, err := file.Input(ctx, frame, models.Preprocess)
-	return input.Pixels, err
+	return dicomio.SideBySide(inputs), nil
 }

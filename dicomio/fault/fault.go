@@ -18,6 +18,11 @@ const (
 	UnsupportedSyntax Code = "unsupported_transfer_syntax"
 	TooLarge          Code = "too_large"
 	DecoderFailed     Code = "decoder_failed"
+	NoLandmarks       Code = "no_landmarks"
+	BadLandmarks      Code = "bad_landmarks"
+	NoPixelSpacing    Code = "no_pixel_spacing"
+	BadPixelSpacing   Code = "bad_pixel_spacing"
+	CropDoesNotFit    Code = "crop_does_not_fit"
 )
 
 // Error is a fault of the file, as opposed to one of the program or the machine.

@@ -54,7 +54,8 @@ func Run(ctx context.Context, job Job) error {
 	defer loaded.Close()
 	r := run{progress: job.Progress, disk: &scratch{dir: os.TempDir()}, scorer: scorer{
 		engine: loaded, request: engine.Request{Models: loaded.Models(), AcceptAll: job.AcceptAll}, tags: tags,
-		layout: scorefile.Layout{Format: format, Classes: loaded.Models()[0].Bundle.Classes, Tags: keywords},
+		layout: scorefile.Layout{Format: format, Classes: loaded.Models()[0].Bundle.Classes, Tags: keywords,
+			Hips: loaded.Models()[0].Bundle.Preprocess.NeedsLandmarks()},
 	}}
 	defer r.disk.close()
 	if isStream(job.Out) {

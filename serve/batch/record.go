@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/scorefile"
 )
 
@@ -53,6 +54,15 @@ func stampOf(path string) string {
 		return ""
 	}
 	return fmt.Sprint(path, " ", info.Size(), " ", info.ModTime().UnixNano())
+}
+
+// stampFor also changes with the image's landmarks, where the rows depend on them.
+func stampFor(layout scorefile.Layout, path string) string {
+	stamp := stampOf(path)
+	if layout.Hips && stamp != "" {
+		stamp += "\n" + stampOf(landmarks.Find(path))
+	}
+	return stamp
 }
 
 // sealOf vouches that exactly these rows came from a file in this state. Rows that were cut short or edited,

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/scorefile"
 )
 
@@ -104,7 +105,7 @@ func (s *store) eachFile(visit func(path string, rows rowsAt) error) (end int64,
 				return 0, err
 			}
 		}
-		startsFile := row.Path != first.Path || (row.Frame <= 0 && row.Model == s.settings.Models[0])
+		startsFile := row.Path != first.Path || (row.Frame <= 0 && row.Hip != landmarks.Left && row.Model == s.settings.Models[0])
 		if end > from && (done || startsFile) {
 			text, err := io.ReadAll(s.rows.section(from, end-from))
 			if err == nil {

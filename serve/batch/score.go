@@ -76,7 +76,7 @@ func (s scorer) all(ctx context.Context, files *spool, promises chan<- chan outc
 }
 
 func (s scorer) one(ctx context.Context, file entry) outcome {
-	request, fault, stamp := s.request, file.Fault, stampOf(file.Path)
+	request, fault, stamp := s.request, file.Fault, stampFor(s.layout, file.Path)
 	var tags []string
 	if len(s.tags) > 0 {
 		request.Inspect = func(content []byte) { tags = tagValues(content, s.tags) }

@@ -83,7 +83,7 @@ func (s *store) close() {
 
 func (s *store) kept(file entry) (status, bool, error) {
 	known, _, err := s.index.find(keyOf(file.Path))
-	return known.Rows.Status, known.Rows.Length > 0 && known.Seal == sealOf(known.Rows.Sum, stampOf(file.Path)), err
+	return known.Rows.Status, known.Rows.Length > 0 && known.Seal == sealOf(known.Rows.Sum, stampFor(s.layout, file.Path)), err
 }
 
 func (s *store) add(o outcome) error {

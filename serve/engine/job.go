@@ -51,6 +51,9 @@ func (e *Engine) begin(ctx context.Context, request Request, sources int, open f
 	laneBytes := j.source.decodeBytes + 4*int64(j.pixels())
 	// A volume leaves half of the memory to other requests if it can.
 	j.lanes = max(1, min(j.source.frames, j.Models[0].device.width, int(e.budget.Decodes.Size()/2/laneBytes)))
+	if j.source.hips {
+		j.lanes = 1
+	}
 	j.reserved = int64(j.lanes)*laneBytes + int64(j.source.frames*j.Picture*j.Picture)
 	if err := e.budget.Decodes.Wait(ctx, j.reserved); err != nil {
 		return nil, err
@@ -82,13 +85,17 @@ func (j *job) run(ctx context.Context) ([]Result, error) {
 		}
 	}
 	err := cmp.Or(frames.Wait(), ctx.Err())
+	tolerated := int(maxDeclinedShare * float64(len(results)))
+	if j.source.hips {
+		tolerated = len(j.Models) // a prosthesis on one side says nothing of the other
+	}
 	j.source = source{} // garbage before its memory is handed on
 	j.engine.budget.Decodes.Release(j.reserved)
 	if err != nil {
 		return nil, err
 	}
 	unscored := slices.DeleteFunc(slices.Clone(results), func(result Result) bool { return result.Scores != nil })
-	if float64(len(unscored)) > maxDeclinedShare*float64(len(results)) {
+	if len(unscored) > tolerated {
 		return nil, unscored[0].Declined
 	}
 	return results, nil
@@ -133,6 +140,9 @@ func (j *job) scoreFrame(ctx context.Context, frame int, results []Result) error
 
 func (j *job) describe(result *Result, input dicomio.Input) {
 	result.Box, result.Picture, result.InputDigest = input.Box, input.Picture, sha256.Sum256(input.Pixels.Pix)
+	if result.Hip = input.Hip; result.Hip != "" {
+		result.Frame = 0
+	}
 	result.Declined = cmp.Or(j.source.declined, j.bundle().DeclineInput(input.Pixels))
 }
 

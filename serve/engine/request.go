@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/models/bundle"
 )
 
@@ -26,6 +27,8 @@ type Request struct {
 	Attention bool
 	// Inspect sees each file's content before it is opened, and must keep no reference to it.
 	Inspect func(content []byte)
+	// Landmarks holds the .pts file of each image, for a bundle that needs them. ScorePath finds its own.
+	Landmarks [][]byte
 }
 
 // For is a plain request for some models.
@@ -35,7 +38,7 @@ func (r Request) bundle() *bundle.Bundle { return r.Models[0].Bundle }
 
 // Outcome is what became of one file.
 type Outcome struct {
-	// Results holds, for each frame in order, a result for each model. It is empty if any frame failed.
+	// Results holds, for each frame or hip in order, a result for each model. It is empty if any frame failed.
 	Results []Result
 	Err     error
 }
@@ -43,7 +46,7 @@ type Outcome struct {
 // ScoreFiles scores the contents of image files. Each file fails alone, in its Outcome; the error is for the
 // whole request: ErrOverloaded, or the end of ctx.
 func (e *Engine) ScoreFiles(ctx context.Context, request Request, files ...[]byte) ([]Outcome, error) {
-	return e.score(ctx, request, len(files), func(index int) (source, error) { return request.openFile(files[index]) })
+	return e.score(ctx, request, len(files), func(index int) (source, error) { return request.openFile(index, files[index]) })
 }
 
 // ScorePath scores the file at path, and waits for the memory to read it.
@@ -62,7 +65,10 @@ func (e *Engine) ScorePath(ctx context.Context, request Request, path string) ([
 		return nil, err
 	}
 	defer release()
-	return only(e.ScoreFiles(ctx, request, content))
+	// What is wrong with the file itself comes first, so that a report is not said to lack landmarks.
+	return only(e.score(ctx, request, 1, func(int) (source, error) {
+		return request.open(content, func() ([]byte, error) { return landmarks.ReadFor(path) })
+	}))
 }
 
 // ScoreTensor scores model inputs that are laid end to end, with values from 0 to 1. Each counts as a frame.

@@ -5,22 +5,26 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"time"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/serve/scheduler"
 )
 
-// Result is one model's scores for one frame.
+// Result is one model's scores for one frame, or for one hip.
 type Result struct {
 	Model *Model
 	Frame int
+	// Hip is empty unless the bundle needs landmarks.
+	Hip landmarks.Side
 	// Box is the part that the model saw of the display image, which has that Size.
 	Box  image.Rectangle
 	Size image.Point
-	// Scores are in the order of the bundle's classes. They are nil for a declined frame of a volume whose
-	// other frames were scored.
+	// Scores are in the order of the bundle's classes. They are nil for a declined frame or hip of a file whose
+	// others were scored.
 	Scores []float32
 	// Members holds the scores of each of Model.Members.
 	Members [][]float32
@@ -78,6 +82,11 @@ func (r *Result) combine(outputs outputsByNetwork, withAttention bool) {
 	}
 	if withAttention {
 		r.Attention = mean(attention)
+	}
+	if r.Hip == landmarks.Left && r.Attention != nil { // the model saw it mirrored
+		for row := range slices.Chunk(r.Attention, int(math.Sqrt(float64(len(r.Attention))))) {
+			slices.Reverse(row)
+		}
 	}
 }
 

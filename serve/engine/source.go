@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/dicomio/landmarks"
 )
 
 // ErrBadTensor means that a tensor is not a stack of model inputs.
@@ -15,7 +16,9 @@ var ErrBadTensor = errors.New("the tensor is not a model input")
 
 // source is a file or a tensor, opened.
 type source struct {
+	// frames counts the inputs, which are hips if that is set.
 	frames int
+	hips   bool
 	size   image.Point
 	// decodeBytes is the memory that one call of input needs.
 	decodeBytes int64
@@ -25,13 +28,26 @@ type source struct {
 	input func(ctx context.Context, frame, longest int, dst []float32) (dicomio.Input, error)
 }
 
-func (r Request) openFile(content []byte) (source, error) {
+func (r Request) openFile(index int, content []byte) (source, error) {
+	return r.open(content, func() ([]byte, error) {
+		if index >= len(r.Landmarks) || r.Landmarks[index] == nil {
+			return nil, dicomio.ErrNoLandmarks
+		}
+		return r.Landmarks[index], nil
+	})
+}
+
+// open calls readLandmarks only if the bundle needs them.
+func (r Request) open(content []byte, readLandmarks func() ([]byte, error)) (source, error) {
 	if r.Inspect != nil {
 		r.Inspect(content)
 	}
 	file, err := dicomio.Open(content)
 	if err != nil {
 		return source{}, err
+	}
+	if r.bundle().Preprocess.NeedsLandmarks() {
+		return r.openHips(file, readLandmarks)
 	}
 	return source{
 		frames: file.Frames(), size: file.Size(), decodeBytes: file.DecodeBytes(), declined: r.bundle().DeclineFile(file),
@@ -41,6 +57,30 @@ func (r Request) openFile(content []byte) (source, error) {
 				input.Floats(dst)
 			}
 			return input, err
+		},
+	}, nil
+}
+
+// openHips decodes the file for the first hip, and keeps the second's input. They must be asked for in turn.
+func (r Request) openHips(file *dicomio.File, readLandmarks func() ([]byte, error)) (source, error) {
+	pts, err := readLandmarks()
+	if err == nil {
+		file, err = file.WithLandmarks(pts)
+	}
+	if err != nil {
+		return source{}, err
+	}
+	var hips []dicomio.Input
+	return source{
+		frames: len(landmarks.Sides), hips: true, size: file.Size(), decodeBytes: file.DecodeBytes(), declined: r.bundle().DeclineFile(file),
+		input: func(ctx context.Context, side, longest int, dst []float32) (_ dicomio.Input, err error) {
+			if hips == nil {
+				if hips, err = file.Hips(ctx, r.bundle().Preprocess, longest); err != nil {
+					return dicomio.Input{}, err
+				}
+			}
+			hips[side].Floats(dst)
+			return hips[side], nil
 		},
 	}, nil
 }

@@ -102,6 +102,7 @@ type prediction struct {
 	Results []struct {
 		File      int               `json:"file"`
 		Frame     int               `json:"frame"`
+		Hip       string            `json:"hip"`
 		Scores    scores            `json:"scores"`
 		Members   map[string]scores `json:"members"`
 		Attention [][]float64       `json:"attention"`

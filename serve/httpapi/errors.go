@@ -84,8 +84,12 @@ func explain(err error) problem {
 
 // explainPart says which of a request's files, frames or rows an error is about.
 func explainPart(kind string, index int, err error) problem {
+	return explainAs(fmt.Sprint(kind, " ", index), err)
+}
+
+func explainAs(part string, err error) problem {
 	explained := explain(err)
-	explained.Message = fmt.Sprintf("%s %d: %s", kind, index, explained.Message)
+	explained.Message = part + ": " + explained.Message
 	return explained
 }
 

@@ -53,7 +53,9 @@ paths:
           schema: {type: integer, minimum: 1, maximum: 2048}
       requestBody:
         required: true
-        description: DICOM, PNG, JPEG, TIFF or BMP. The content decides, whatever the type says.
+        description: DICOM, PNG, JPEG, TIFF or BMP. The content decides, whatever the type says. A model whose
+          `preprocess` has `landmarks` takes each DICOM with its BoneFinder .pts file as multipart, in any order.
+          Several pairs are matched by name (a.dcm with a.dcm.pts or a.pts).
         content:
           application/octet-stream: {schema: {type: string, format: binary}}
           multipart/form-data:
@@ -272,13 +274,14 @@ components:
         results: {type: array, items: {$ref: "#/components/schemas/Result"}}
     Result:
       type: object
-      description: A frame, or a failed file. It has either `scores` or `error`.
+      description: A frame, a hip, or a failed file. It has either `scores` or `error`.
       additionalProperties: false
       oneOf: [required: [frame, box, scores, positive], required: [error]]
       properties:
         file: {type: integer, description: "The part's position, from 0. Multipart only."}
         name: {type: string, description: The part's file name.}
         frame: {type: integer, description: From 0.}
+        hip: {type: string, enum: [right, left], description: The patient's side. Only from a model that needs landmarks.}
         box: {type: array, items: {type: integer}, minItems: 4, maxItems: 4, description: "What the model saw: left, top, right, bottom."}
         scores: {$ref: "#/components/schemas/Scores"}
         positive: {$ref: "#/components/schemas/Names"}
@@ -303,7 +306,7 @@ components:
         classes: {$ref: "#/components/schemas/Names"}
         thresholds: {$ref: "#/components/schemas/Scores"}
         members: {$ref: "#/components/schemas/Names"}
-        preprocess: {type: object, description: How an image becomes the model's input.}
+        preprocess: {type: object, description: "How an image becomes the model's input. With `landmarks`, it needs a .pts file."}
         accept: {type: object, description: "The modalities, body parts, views and ages that are scored."}
         pixel_check: {type: boolean, description: Whether images unlike the training images are declined.}
         validation: {type: object, description: AUC and AUPRC on the validation images.}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
 )
@@ -27,11 +28,12 @@ type prediction struct {
 	Results   []result         `json:"results"`
 }
 
-// result is a frame, or a failed file of a multipart request.
+// result is a frame, a hip, or a failed file of a multipart request.
 type result struct {
 	File      *int                    `json:"file,omitzero"`
 	Name      string                  `json:"name,omitzero"`
 	Frame     *int                    `json:"frame,omitzero"`
+	Hip       landmarks.Side          `json:"hip,omitzero"`
 	Box       []int                   `json:"box,omitzero"`
 	Scores    object[float32]         `json:"scores,omitzero"`
 	Positive  []string                `json:"positive,omitzero"`
@@ -58,7 +60,7 @@ func (a *API) predict(c *call) (any, error) {
 	if err := c.body.finish(); err != nil {
 		return nil, err
 	}
-	outcomes, err := a.backend.ScoreFiles(c.Request.Context(), request, sent.files...)
+	outcomes, err := a.scoreUpload(c.Request.Context(), request, sent)
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +123,7 @@ func newPrediction(model *engine.Model, outcomes []engine.Outcome, names []strin
 }
 
 func (r result) with(scored engine.Result) result {
-	r.Frame = &scored.Frame
+	r.Frame, r.Hip = &scored.Frame, scored.Hip
 	if scored.Picture != nil {
 		var file bytes.Buffer
 		_ = (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&file, scored.Picture) // a buffer takes any write
@@ -129,6 +131,9 @@ func (r result) with(scored engine.Result) result {
 	}
 	if scored.Scores == nil {
 		r.Error = new(explainPart("frame", scored.Frame, scored.Declined))
+		if scored.Hip != "" {
+			r.Error = new(explainAs(string(scored.Hip)+" hip", scored.Declined))
+		}
 		return r
 	}
 	classes := scored.Model.Bundle.Classes

@@ -129,6 +129,9 @@ func (a *API) scoreInference(ctx context.Context, how engine.Request, request oi
 	if request.Tensor != nil {
 		return a.backend.ScoreTensor(ctx, how, request.Tensor)
 	}
+	if how.Models[0].Bundle.Preprocess.NeedsLandmarks() {
+		return nil, errV2Landmarks
+	}
 	outcomes, err := a.backend.ScoreFiles(ctx, how, request.Files...)
 	var results []engine.Result
 	for index, outcome := range outcomes {

@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// hipColumn follows the leading columns, for a bundle that needs landmarks.
+const hipColumn = "hip"
+
 const month = `(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*`
 
 var (

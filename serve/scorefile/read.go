@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/currimae/currimae/dicomio/landmarks"
 )
 
 // StartBytes is how much of a file Holds needs, and the longest header that is looked at.
@@ -34,8 +36,10 @@ type Reader struct {
 	// table is nil for JSON Lines. columns locates the leading columns, the classes and the error in it.
 	table   *csv.Reader
 	columns []int
-	line    int
-	offset  int64
+	// hip locates the side, and is -1 where there is none.
+	hip    int
+	line   int
+	offset int64
 }
 
 // NewReader reads the header, if there is one, of UTF-8 text that holds scores for the classes.
@@ -64,6 +68,9 @@ func NewReader(text io.Reader, classes []string) (*Reader, error) {
 			return nil, fmt.Errorf("there is no column %q", name)
 		}
 		r.columns = append(r.columns, column)
+	}
+	if r.hip = slices.Index(header, hipColumn); slices.Contains(r.columns, r.hip) { // a class of that name
+		r.hip = -1
 	}
 	r.offset = r.table.InputOffset()
 	return r, nil
@@ -110,6 +117,9 @@ func (r *Reader) readCells() (row Row, err error) {
 		}
 	}
 	row = Row{Path: cells[0], Frame: NoFrame, Model: cells[2], Version: cells[3], Precision: cells[4]}
+	if r.hip >= 0 && r.hip < len(record) {
+		row.Hip = landmarks.Side(strings.ToLower(strings.TrimSpace(record[r.hip])))
+	}
 	if cells[1] != "" {
 		frame, err := number(cells[1])
 		if row.Frame = int(frame); err != nil {
@@ -155,13 +165,14 @@ func (r *Reader) readObject() (Row, error) {
 		Model     string              `json:"model"`
 		Version   string              `json:"version"`
 		Precision string              `json:"precision"`
+		Hip       landmarks.Side      `json:"hip"`
 		Scores    map[string]*float32 `json:"scores"`
 		Fault     Fault               `json:"error"`
 	}
 	if err := json.Unmarshal(line, &object); err != nil {
 		return Row{}, errors.New(err.Error()) // a line cut short is not the end of the file
 	}
-	row := Row{Path: object.Path, Frame: NoFrame, Model: object.Model, Version: object.Version, Precision: object.Precision, Fault: object.Fault}
+	row := Row{Path: object.Path, Frame: NoFrame, Model: object.Model, Version: object.Version, Precision: object.Precision, Hip: object.Hip, Fault: object.Fault}
 	if object.Frame != nil {
 		row.Frame = *object.Frame
 	}

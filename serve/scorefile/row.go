@@ -8,17 +8,20 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/engine"
 )
 
 // NoFrame is the frame of a row that stands for a whole file.
 const NoFrame = -1
 
-// Row is one model's scores for one frame, or the reason why there are none.
+// Row is one model's scores for one frame or hip, or the reason why there are none.
 type Row struct {
 	Path                      string
 	Frame                     int
 	Model, Version, Precision string
+	// Hip is empty unless the bundle needs landmarks, and for a file that failed whole.
+	Hip landmarks.Side
 	// Scores are in the order of the classes, and nil if there is a Fault.
 	Scores []float32
 	// Positive and Tags are written, but not read.
@@ -52,6 +55,7 @@ func Scored(path string, results []engine.Result) []Row {
 	rows := make([]Row, len(results))
 	for index, result := range results {
 		row := newRow(path, result.Frame, result.Model)
+		row.Hip = result.Hip
 		if row.Scores = result.Scores; row.Scores != nil {
 			row.Positive = result.Model.Positive(result.Scores)
 		} else {

@@ -14,6 +14,16 @@ type Layout struct {
 	Format Format
 	// Tags names the DICOM tags that follow each row's error.
 	Classes, Tags []string
+	// Hips adds the side of each row.
+	Hips bool
+}
+
+// ifHips is a cell that only files of hips have.
+func (l Layout) ifHips(cell string) []string {
+	if l.Hips {
+		return []string{cell}
+	}
+	return nil
 }
 
 // Header is the text before the first row.
@@ -21,7 +31,7 @@ func (l Layout) Header() []byte {
 	if l.Format == JSONLines {
 		return nil
 	}
-	columns := slices.Concat(leadingColumns, classColumns(l.Classes), trailingColumns)
+	columns := slices.Concat(leadingColumns, l.ifHips(hipColumn), classColumns(l.Classes), trailingColumns)
 	for _, name := range l.Tags {
 		for among(columns, name) {
 			name = "tag_" + name
@@ -65,12 +75,15 @@ func (l Layout) cells(row Row) []string {
 		tags[index] = tagCell(value)
 	}
 	return slices.Concat([]string{pathCell(row.Path), frame, row.Model, row.Version, row.Precision},
-		scores, []string{positiveCell(row.Positive), row.Fault.String()}, tags)
+		l.ifHips(string(row.Hip)), scores, []string{positiveCell(row.Positive), row.Fault.String()}, tags)
 }
 
 // object keeps the order of the classes and tags, which a map would lose.
 func (l Layout) object(row Row) string {
-	frame, scores, positive, fault := "null", "null", "null", "null"
+	frame, hip, scores, positive, fault := "null", "null", "null", "null", "null"
+	if row.Hip != "" {
+		hip = quote(string(row.Hip))
+	}
 	if row.Frame != NoFrame {
 		frame = strconv.Itoa(row.Frame)
 	}
@@ -80,13 +93,14 @@ func (l Layout) object(row Row) string {
 	} else {
 		fault = members([]string{"code", "message"}, quote(row.Fault.Code), quote(row.Fault.Message))
 	}
-	values := []string{quote(EscapePath(row.Path)), frame, quote(row.Model), quote(row.Version), quote(row.Precision), scores, positive, fault}
+	values := slices.Concat([]string{quote(EscapePath(row.Path)), frame, quote(row.Model), quote(row.Version), quote(row.Precision)},
+		l.ifHips(hip), []string{scores, positive, fault})
 	if len(l.Tags) > 0 {
 		tags := make([]string, len(l.Tags))
 		copy(tags, row.Tags)
 		values = append(values, members(l.Tags, each(tags, quote)...))
 	}
-	return members(slices.Concat(leadingColumns, []string{"scores"}, trailingColumns, []string{"tags"}), values...)
+	return members(slices.Concat(leadingColumns, l.ifHips(hipColumn), []string{"scores"}, trailingColumns, []string{"tags"}), values...)
 }
 
 func members(names []string, values ...string) string {

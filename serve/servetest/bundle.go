@@ -102,11 +102,15 @@ func noiseCheck(t testing.TB) []byte {
 
 // Expected computes a model's scores for a picture in Go.
 func (s Spec) Expected(name string, picture Picture) []float64 {
+	return s.expected(name, picture.Input())
+}
+
+func (s Spec) expected(name string, input []float32) []float64 {
 	manifest := s.manifest()
 	model, _ := manifest.Model(name)
 	mean := make([]float64, len(manifest.Classes))
 	for _, member := range model.Networks() {
-		for class, score := range s.network(member, s.Precision).Scores(picture.Input()) {
+		for class, score := range s.network(member, s.Precision).Scores(input) {
 			mean[class] += score / float64(len(model.Networks()))
 		}
 	}

@@ -6,15 +6,18 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/models/bundle"
 )
 
-// Sample is one labelled image.
+// Sample is one labelled image, or one hip of an image.
 type Sample struct {
 	Path string `json:"path"`
 	// Patient is empty where the data does not say.
 	Patient string `json:"patient,omitempty"`
 	Labels  []bool `json:"labels"`
+	// Hip is set where labels are of hips. The samples of an image then follow each other, as landmarks.Sides.
+	Hip landmarks.Side `json:"hip,omitempty"`
 }
 
 // Set is a list of samples whose labels follow the order of Classes.

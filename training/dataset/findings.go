@@ -15,6 +15,9 @@ const (
 	missingImage  flaw = "missing images"
 	repeatedImage flaw = "images listed twice, and taken once"
 	emptyClass    flaw = "class folders with no images"
+	noLandmarks   flaw = "images with no landmarks, which are left out"
+	noGrades      flaw = "images without a grade from 0 to 4 for both hips, which are left out"
+	noSplit       flaw = "images whose patient is in no split, which are left out"
 )
 
 // namedFaults is how many faults of one kind are named. All are counted.
@@ -63,7 +66,7 @@ func (f findings) reports(kinds ...flaw) (lines []string) {
 	return lines
 }
 
-var everyFlaw = []flaw{unknownLabel, conflict, missingImage, repeatedImage, emptyClass}
+var everyFlaw = []flaw{unknownLabel, conflict, missingImage, repeatedImage, emptyClass, noLandmarks, noGrades, noSplit}
 
 // verdict tells every fault: in one error if any is of a fatal kind, and else as warnings.
 func (f findings) verdict(fatal ...flaw) (warnings []string, err error) {

@@ -78,6 +78,9 @@ func recognise(dir string) (source, error) {
 	if err != nil {
 		return source{}, err
 	}
+	if isCHECK(dir) {
+		return openCHECK(dir)
+	}
 	places, err := splitsIn(dir, names)
 	if err != nil || len(places) > 0 {
 		return source{root: dir, places: places}, err

@@ -21,6 +21,8 @@ type place struct {
 	path string
 	// list, if set, names the rows of the label file that belong to the part.
 	list string
+	// hips marks the folder of a data set in the CHECK layout, and names the part of it.
+	hips Part
 }
 
 func (s source) has(part Part) bool { return s.places[part].path != "" }
@@ -28,6 +30,9 @@ func (s source) has(part Part) bool { return s.places[part].path != "" }
 // read reads one part, and notes its faults.
 func (s source) read(part Part, found findings) (Set, error) {
 	at := s.places[part]
+	if at.hips != "" {
+		return at.readHips(found)
+	}
 	if isFolder(at.path) {
 		return readClassFolders(at.path, found)
 	}
@@ -82,6 +87,9 @@ func (s source) readTogether(parts []Part, found findings) (Set, error) {
 
 // images lists the files of a place, and needs no labels.
 func (p place) images() ([]string, error) {
+	if p.hips != "" {
+		return p.pelvises(findings{})
+	}
 	if isFolder(p.path) {
 		return Images(p.path)
 	}

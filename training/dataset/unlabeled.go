@@ -94,6 +94,11 @@ func (g *gatherer) dataSet(data source) (images []string, err error) {
 	}
 	isEvaluated := func(path string) bool { return evaluated[path] }
 	at := data.places[train].path
+	if data.places[train].hips != "" {
+		images, err = data.places[train].pelvises(g.found)
+		g.took.add(fmt.Sprintf("%d images of %s (%s, training patients)", len(images), at, checkLayout))
+		return images, err
+	}
 	if isFolder(at) {
 		images, err = g.folder(at)
 		return slices.DeleteFunc(images, isEvaluated), err

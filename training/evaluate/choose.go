@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/scorefile"
 	"github.com/currimae/currimae/training/dataset"
@@ -45,6 +46,9 @@ func (e *evaluation) choose(ctx context.Context) error {
 	set.Log()
 	e.report.Warnings = set.Warnings
 	e.report.Data = report.Data{Source: set.Source, Layout: set.Layout, Split: string(e.Split)}
+	if err := set.Suit(e.bundle.Preprocess); err != nil {
+		return err
+	}
 	if set, err = set.As(e.bundle.Task, e.bundle.Classes); err != nil {
 		return err
 	}
@@ -53,9 +57,16 @@ func (e *evaluation) choose(ctx context.Context) error {
 	}
 	for _, sample := range set.Samples {
 		e.images = append(e.images, &image{Sample: sample})
+		if last := len(e.images) - 1; sample.Hip == landmarks.Left {
+			e.images[last-1].left = e.images[last]
+		}
 	}
 	if e.uses.Recorded() || e.Tune.name != "" {
-		if err := inParallel(ctx, e.images, runtime.GOMAXPROCS(0), func(i *image) { i.digest = digestOf(ctx, i.Path) }); err != nil {
+		if err := inParallel(ctx, e.files(), runtime.GOMAXPROCS(0), func(i *image) {
+			if i.digest = digestOf(ctx, i.Path); i.left != nil {
+				i.left.digest = i.digest
+			}
+		}); err != nil {
 			return err
 		}
 	}
@@ -74,7 +85,11 @@ func folderOf(data string) (string, error) {
 }
 
 func (e *evaluation) name(i *image) string {
-	return scorefile.EscapePath(strings.TrimPrefix(i.Path, e.Data+string(filepath.Separator)))
+	name := scorefile.EscapePath(strings.TrimPrefix(i.Path, e.Data+string(filepath.Separator)))
+	if i.Hip != "" {
+		name += fmt.Sprintf(" (%s hip)", i.Hip)
+	}
+	return name
 }
 
 func inParallel(ctx context.Context, images []*image, width int, work func(*image)) error {

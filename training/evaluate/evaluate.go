@@ -55,6 +55,8 @@ type image struct {
 	fault  scorefile.Fault
 	// declined is why serving would not have given these scores.
 	declined string
+	// left is the other sample of a right hip's file.
+	left *image
 }
 
 // evaluation is a Job under way.
@@ -194,7 +196,7 @@ func (e *evaluation) measure(ctx context.Context) error {
 		e.warn("All images are of one patient, so the intervals mean nothing.")
 	}
 	scored := e.scored()
-	r.Picture = func(index int) []byte { return thumbnail(ctx, scored[index].Path) }
+	r.Picture = func(index int) []byte { return e.picture(ctx, scored[index]) }
 	return r.Measure(ctx)
 }
 

@@ -31,7 +31,7 @@ type rowReader struct {
 
 // readScores keeps the models that the files have, and the images that have scores of all of these.
 func (e *evaluation) readScores(ctx context.Context) error {
-	r := rowReader{evaluation: e, matcher: newMatcher(ctx, e.Data, e.images), versions: append(e.tuning.Versions, e.bundle.Version())}
+	r := rowReader{evaluation: e, matcher: newMatcher(ctx, e.Data, e.files()), versions: append(e.tuning.Versions, e.bundle.Version())}
 	for _, image := range e.images {
 		image.scores = make([][]float32, len(e.models))
 	}
@@ -107,12 +107,16 @@ func (r *rowReader) add(row scorefile.Row) error {
 	if model < 0 {
 		return nil
 	}
-	switch image := r.matcher.find(row.Path); {
+	switch image := r.matcher.find(row.Path).side(row.Hip); {
 	case image == nil, image.fault == severalFrames:
 	case row.Frame > 0:
 		image.fault = severalFrames
+	case row.Scores == nil && row.Hip == "":
+		image.fail(row.Fault)
 	case row.Scores == nil:
 		image.fault = row.Fault
+	case row.Hip != image.Hip:
+		return fmt.Errorf("a row of %q has the hip %q", r.name(image), row.Hip)
 	case image.scores[model] == nil:
 		image.scores[model] = row.Scores
 	case !slices.EqualFunc(image.scores[model], row.Scores, func(a, b float32) bool { return math.Abs(float64(a-b)) <= sameScore }):

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/scorefile"
 	"github.com/currimae/currimae/training/progress"
@@ -37,15 +38,18 @@ func (e *evaluation) scoreImages(ctx context.Context) error {
 		return err
 	}
 	request := engine.Request{Models: e.engine.Models(), AcceptAll: true}
-	bar := progress.New(e.Progress, "scoring", len(e.images))
+	bar := progress.New(e.Progress, "scoring", len(e.files()))
 	defer progress.End(bar)
-	return inParallel(ctx, e.images, e.engine.Width(), func(i *image) {
+	return inParallel(ctx, e.files(), e.engine.Width(), func(i *image) {
 		results, err := e.engine.ScorePath(ctx, request, i.Path)
-		if i.fault = scorefile.FaultOf(err); len(results) > len(request.Models) {
-			i.fault, results = severalFrames, nil
+		fault := scorefile.FaultOf(err)
+		if slices.ContainsFunc(results, func(result engine.Result) bool { return result.Frame > 0 }) {
+			fault, results = severalFrames, nil
 		}
+		i.fail(fault)
 		for _, result := range results {
-			i.scores, i.declined = append(i.scores, result.Scores), scorefile.FaultOf(result.Declined).Message
+			of := i.side(result.Hip)
+			of.scores, of.declined = append(of.scores, result.Scores), scorefile.FaultOf(result.Declined).Message
 		}
 		_ = bar.Add(1) // scoring goes on without a terminal
 	})
@@ -54,7 +58,7 @@ func (e *evaluation) scoreImages(ctx context.Context) error {
 // time measures each model alone. The models take turns in changing order, so that a drifting machine and a cold
 // cache slow all alike.
 func (e *evaluation) time(ctx context.Context) error {
-	files := e.timedFiles()
+	files, points := e.timedFiles()
 	if len(files) == 0 {
 		e.warn("Latency was not measured, as the images are not here.")
 		return nil
@@ -64,7 +68,7 @@ func (e *evaluation) time(ctx context.Context) error {
 		err = e.load(ctx)
 	}
 	if err == nil {
-		err = e.timeModels(ctx, files)
+		err = e.timeModels(ctx, files, points)
 	}
 	if err != nil && ctx.Err() == nil {
 		e.warn("Latency was not measured: %v.", err)
@@ -72,27 +76,30 @@ func (e *evaluation) time(ctx context.Context) error {
 	return ctx.Err()
 }
 
-func (e *evaluation) timedFiles() (files [][]byte) {
+// timedFiles returns some images, and the landmarks of each.
+func (e *evaluation) timedFiles() (files, points [][]byte) {
 	images := e.scored()
 	count := min(timedImages, len(images))
 	for index := range count {
 		path := images[index*len(images)/count].Path
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			if content, err := os.ReadFile(path); err == nil {
-				files = append(files, content)
+				pts, _ := landmarks.ReadFor(path) // the engine says so if it needs them
+				files, points = append(files, content), append(points, pts)
 			}
 		}
 	}
-	return files
+	return files, points
 }
 
-func (e *evaluation) timeModels(ctx context.Context, files [][]byte) error {
+func (e *evaluation) timeModels(ctx context.Context, files, points [][]byte) error {
 	took, start := make([][]time.Duration, len(e.models)), time.Now()
 	order := rand.New(rand.NewPCG(e.Seed, 0))
 	for turn := 0; turn < maxRounds*len(files) && (turn < len(files) || time.Since(start) < timingBudget); turn++ {
 		for _, index := range order.Perm(len(e.models)) {
 			model, sent := e.engine.Models()[index], time.Now()
-			outcomes, err := e.engine.ScoreFiles(ctx, engine.Request{Models: []*engine.Model{model}, AcceptAll: true}, files[turn%len(files)])
+			request := engine.Request{Models: []*engine.Model{model}, AcceptAll: true, Landmarks: points[turn%len(files):]}
+			outcomes, err := e.engine.ScoreFiles(ctx, request, files[turn%len(files)])
 			if err != nil {
 				return err
 			} else if outcomes[0].Err != nil {

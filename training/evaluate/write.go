@@ -92,12 +92,12 @@ func (e *evaluation) write(ctx context.Context) error {
 
 // scoresText is what `score --accept-all` would write.
 func (e *evaluation) scoresText() []byte {
-	layout := scorefile.Layout{Format: scorefile.CSV, Classes: e.bundle.Classes}
+	layout := scorefile.Layout{Format: scorefile.CSV, Classes: e.bundle.Classes, Hips: e.bundle.Preprocess.NeedsLandmarks()}
 	text, rows := layout.Header(), make([]scorefile.Row, len(e.models))
 	for _, image := range e.images {
 		for index, name := range e.models {
 			row := scorefile.Row{
-				Path: image.Path, Frame: scorefile.NoFrame, Model: name,
+				Path: image.Path, Frame: scorefile.NoFrame, Model: name, Hip: image.Hip,
 				Version: e.report.Bundle.Version, Precision: e.report.Bundle.Precision, Fault: image.fault,
 			}
 			if image.fault.Code == "" {
@@ -123,8 +123,15 @@ func thumbnail(ctx context.Context, path string) []byte {
 	longer := max(file.Size().X, file.Size().Y, thumbnailSide)
 	size := file.Size().Mul(thumbnailSide).Div(longer)
 	grey, err := file.Resized(ctx, 0, picture.Pt(max(size.X, 1), max(size.Y, 1)))
+	if err != nil {
+		return nil
+	}
+	return asJPEG(grey)
+}
+
+func asJPEG(grey *picture.Gray) []byte {
 	var encoded bytes.Buffer
-	if err != nil || jpeg.Encode(&encoded, grey, &jpeg.Options{Quality: 85}) != nil {
+	if jpeg.Encode(&encoded, grey, &jpeg.Options{Quality: 85}) != nil {
 		return nil
 	}
 	return encoded.Bytes()

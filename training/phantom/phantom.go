@@ -1,4 +1,4 @@
-// Package phantom draws chest radiographs by formula, for demonstrations and tests. They are not anatomy.
+// Package phantom draws radiographs of chests and pelvises by formula, for demonstrations and tests. They are not anatomy.
 package phantom
 
 import (

@@ -9,13 +9,18 @@ const headlines = {
   empty: "This file is empty.",
   truncated: "This file is incomplete.",
   corrupt: "This file is damaged.",
-  corrupt_pixels: "The image in this file is damaged.",
+  corrupt_pixel_data: "The image in this file is damaged.",
   size_mismatch: "The image in this file is damaged.",
   decoder_failed: "The image in this file could not be decoded.",
-  no_pixels: "This DICOM file holds no image.",
+  no_pixel_data: "This DICOM file holds no image.",
   unsupported: "This kind of image cannot be read.",
-  unsupported_syntax: "This kind of DICOM file cannot be read.",
+  unsupported_transfer_syntax: "This kind of DICOM file cannot be read.",
   too_large: "This file is too large.",
+  no_landmarks: "This model needs landmarks. Add the image's .pts file, under the same name.",
+  bad_landmarks: "The landmarks cannot be used.",
+  no_pixel_spacing: "The image does not say how large its pixels are.",
+  bad_pixel_spacing: "The image's pixel spacing cannot be used.",
+  crop_does_not_fit: "The image is too small for this model.",
   overloaded: "The server is busy.",
   unauthorized: "The server needs you to sign in. Reload the page.",
   unknown_model: "The server no longer has this model. Reload the page.",
@@ -43,11 +48,11 @@ export function listModels() {
 }
 
 // predict also fetches the model's description, as a reload may have changed its thresholds.
-export async function predict(model, file, withPicture) {
+export async function predict(model, body, withPicture) {
   const path = `v1/models/${encodeURIComponent(model)}`;
   const query = withPicture ? `?attention=true&picture=${pictureSide}` : "";
   for (let attempt = 0; ; attempt++) {
-    const reply = await request(`${path}/predict${query}`, { method: "POST", body: file });
+    const reply = await request(`${path}/predict${query}`, { method: "POST", body });
     const description = reply.results && await request(path);
     const again = reply.error?.code === "overloaded" || (description && description.version !== reply.version);
     if (!again || attempt === retries) {

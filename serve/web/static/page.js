@@ -1,6 +1,7 @@
 // The list of files, and which of them is shown.
 import { headline, listModels, predict } from "./api.js";
 import { byId, element } from "./dom.js";
+import { bodyFor, keepLandmarks, landmarksOf } from "./landmarks.js";
 import { showScores } from "./scores.js";
 import { showFrame, showOpacity } from "./viewer.js";
 
@@ -12,7 +13,14 @@ const chosenModels = () => [byId("model").value, byId("other").value].filter(Boo
 
 function add(files) {
   const first = entries.length;
-  for (const file of files) {
+  const before = entries.map(entry => landmarksOf(entry.file));
+  const images = keepLandmarks(files);
+  for (const entry of entries.filter((entry, index) => landmarksOf(entry.file) !== before[index])) {
+    entry.replies = undefined;
+    summarise(entry);
+  }
+  if (entries.length + images.length === 0) say("The landmarks are kept. Now choose their image.");
+  for (const file of images) {
     const entry = { file, frame: 0, summary: element("small") };
     entry.button = element("button", { type: "button", title: file.name, onclick: () => show(entry) }, element("span", {}, file.name), entry.summary);
     byId("files").append(element("li", {}, entry.button));
@@ -29,11 +37,14 @@ async function scoreWaiting() {
   scoring = true;
   for (let entry; (entry = [shown, ...entries].find(candidate => candidate && !candidate.replies));) {
     const names = chosenModels();
-    const replies = [await predict(names[0], entry.file, true)];
-    if (names[1] && replies[0].results) replies.push(await predict(names[1], entry.file, false));
-    if (String(names) !== String(chosenModels())) continue;
-    const failed = replies.find(reply => !reply.results);
-    entry.replies = failed ? [failed] : replies;
+    const landmarks = landmarksOf(entry.file);
+    const body = bodyFor(entry.file, models.find(model => model.name === names[0]));
+    const replies = [await predict(names[0], body, true)];
+    if (names[1] && replies[0].results) replies.push(await predict(names[1], body, false));
+    if (String(names) !== String(chosenModels()) || landmarks !== landmarksOf(entry.file)) continue;
+    const failed = replies.find(reply => reply.results?.[0].frame === undefined); // a form's failed file has a result with no frame
+    entry.replies = failed ? [{ error: failed.error }] : replies;
+    entry.frame = Math.min(entry.frame, (replies[0].results?.length ?? 1) - 1);
     summarise(entry);
     if (entry === shown) show(entry);
   }
@@ -45,6 +56,7 @@ function summarise({ replies, summary, button }) {
   button.className = error && !results ? "fault" : "";
   if (!replies) summary.textContent = "Waiting";
   else if (!results) summary.textContent = error.code === "not_scored" ? "Not scored" : "Failed";
+  else if (results[0].hip) summary.textContent = results.map(({ hip, positive }) => `${hip}: ${positive ? positive.join(", ") || "negative" : "not scored"}`).join("; ");
   else if (results.length > 1) summary.textContent = `${results.length} frames`;
   else summary.textContent = results[0].positive.join(", ") || "No class is positive";
 }
@@ -53,11 +65,11 @@ function show(entry) {
   if (!entry) return;
   shown = entry;
   for (const { button } of entries) button.ariaCurrent = button === entry.button;
-  Object.assign(byId("name"), { textContent: entry.file.name, hidden: false });
   const reply = entry.replies?.[0];
   const result = reply?.results?.[entry.frame];
+  Object.assign(byId("name"), { textContent: entry.file.name + (result?.hip ? `, ${result.hip} hip` : ""), hidden: false });
   const error = result ? result.error : reply?.error;
-  showFrame(result, reply?.results?.length);
+  showFrame(result, entry.frame, reply?.results?.length);
   byId("tables").hidden = !result?.scores;
   if (result?.scores) showScores(entry.replies, entry.frame);
   if (error) say(headline(error), error.message, true);

@@ -53,5 +53,5 @@ function scoreCell({ results, description }, frame, name) {
 
 function timeCell({ inference, results }) {
   const each = inference / results.length;
-  return element("td", {}, `${each.toFixed(each < 10 ? 1 : 0)} ms${results.length > 1 ? " a frame" : ""}`);
+  return element("td", {}, `${each.toFixed(each < 10 ? 1 : 0)} ms${results.length < 2 ? "" : results[0].hip ? " a hip" : " a frame"}`);
 }

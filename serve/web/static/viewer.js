@@ -4,7 +4,7 @@ import { byId, setPercent } from "./dom.js";
 // The map's colours and their opacity, from least attention to most. The least leaves the image as it is.
 const ramp = [[87, 16, 110, 0], [188, 55, 84, 170], [249, 142, 9, 235], [252, 255, 164, 255]];
 
-export function showFrame(result, frames) {
+export function showFrame(result, position, frames) {
   byId("viewer").hidden = !result?.picture;
   if (!result?.picture) return;
   const [width, height] = result.size;
@@ -19,8 +19,9 @@ export function showFrame(result, frames) {
   byId("box").hidden = !result.box;
 
   byId("frames").hidden = frames < 2;
-  Object.assign(byId("frame"), { max: frames - 1, value: result.frame });
-  byId("frame-number").value = byId("frame").ariaValueText = `${result.frame + 1} of ${frames}`;
+  Object.assign(byId("frame"), { max: frames - 1, value: position });
+  byId("frame").labels[0].textContent = result.hip ? "Hip" : "Frame";
+  byId("frame-number").value = byId("frame").ariaValueText = result.hip ?? `${position + 1} of ${frames}`;
 
   byId("map").hidden = byId("overlay").hidden = !result.attention;
   if (result.attention) drawMap(result.attention);
