@@ -86,18 +86,23 @@ func (b *Builder) File(class, instance string, pixels []byte) ([]byte, error) {
 	if len(pixels) > 0 {
 		b.data = binary.LittleEndian.AppendUint32(append(b.data, "\xe0\x7f\x10\x00OW\x00\x00"...), uint32(len(pixels)+len(pixels)%2))
 	}
+	header, err := FileHeader(class, instance, uid.ExplicitVRLittleEndian)
+	if err := errors.Join(b.err, err); err != nil {
+		return nil, err
+	}
+	return bytes.Join([][]byte{header, b.data, pixels, make([]byte, len(pixels)%2)}, nil), nil
+}
+
+// FileHeader encodes the preamble and the meta information (PS3.10 7.1) for a data set in any transfer syntax.
+func FileHeader(class, instance, syntax string) ([]byte, error) {
 	var meta Builder
 	meta.element(tag.FileMetaInformationVersion, "OB", func() { meta.data = append(meta.data, 0, 1) })
 	meta.Text(tag.MediaStorageSOPClassUID, class)
 	meta.Text(tag.MediaStorageSOPInstanceUID, instance)
-	meta.Text(tag.TransferSyntaxUID, uid.ExplicitVRLittleEndian)
+	meta.Text(tag.TransferSyntaxUID, syntax)
 	meta.Text(tag.ImplementationClassUID, ImplementationClassUID)
-	if err := errors.Join(b.err, meta.err); err != nil {
-		return nil, err
-	}
 	start := append(make([]byte, 128), "DICM\x02\x00\x00\x00UL\x04\x00"...)
-	start = binary.LittleEndian.AppendUint32(start, uint32(len(meta.data)))
-	return bytes.Join([][]byte{start, meta.data, b.data, pixels, make([]byte, len(pixels)%2)}, nil), nil
+	return append(binary.LittleEndian.AppendUint32(start, uint32(len(meta.data))), meta.data...), meta.err
 }
 
 func (b *Builder) vr(t tag.Tag) string {

@@ -55,37 +55,12 @@ func ReadObject(file []byte) (Object, error) {
 	return object, nil
 }
 
-// header encodes the preamble and the meta information (PS3.10 7.1).
-func (o Object) header() (*bytes.Buffer, error) {
-	var meta dicom.Dataset
-	var err error
-	add := func(t tag.Tag, value any) {
-		element, elementErr := dicom.NewElement(t, value)
-		meta.Elements, err = append(meta.Elements, element), errors.Join(err, elementErr)
-	}
-	add(tag.FileMetaInformationVersion, []byte{0, 1})
-	add(tag.MediaStorageSOPClassUID, []string{o.SOPClass})
-	add(tag.MediaStorageSOPInstanceUID, []string{o.SOPInstance})
-	add(tag.TransferSyntaxUID, []string{o.Syntax})
-	add(tag.ImplementationClassUID, []string{dicomwrite.ImplementationClassUID})
-	if err != nil {
-		return nil, err
-	}
-	// dicom.Write would refuse the syntaxes that it cannot encode a data set in.
-	var elements bytes.Buffer
-	if err := writeElements(&elements, false, meta.Elements); err != nil {
-		return nil, err
-	}
-	start := append(make([]byte, 128), "DICM\x02\x00\x00\x00UL\x04\x00"...)
-	return bytes.NewBuffer(append(binary.LittleEndian.AppendUint32(start, uint32(elements.Len())), elements.Bytes()...)), nil
-}
-
-func writeElements(out *bytes.Buffer, implicit bool, elements []*dicom.Element) error {
+func writeImplicit(out *bytes.Buffer, elements []*dicom.Element) error {
 	writer, err := dicom.NewWriter(out, dicom.SkipVRVerification())
 	if err != nil {
 		return err
 	}
-	writer.SetTransferSyntax(binary.LittleEndian, implicit)
+	writer.SetTransferSyntax(binary.LittleEndian, true)
 	for _, element := range elements {
 		if element.Tag == tag.SpecificCharacterSet {
 			return errors.New("the text was converted to UTF-8")
@@ -106,16 +81,16 @@ func (o Object) implicit() ([]byte, error) {
 		out.Write(appendImplicit(nil, tag.SpecificCharacterSet.Group, tag.SpecificCharacterSet.Element, rest[8:end]))
 		rest = rest[end:]
 	}
-	file, err := Object{SOPClass: o.SOPClass, SOPInstance: o.SOPInstance, Syntax: uid.ExplicitVRLittleEndian}.header()
+	header, err := dicomwrite.FileHeader(o.SOPClass, o.SOPInstance, uid.ExplicitVRLittleEndian)
 	if err != nil {
 		return nil, errNoObject
 	}
-	file.Write(rest)
+	file := bytes.NewBuffer(append(header, rest...))
 	set, err := dicom.Parse(file, int64(file.Len()), nil, dicom.SkipProcessingPixelDataValue())
 	for len(set.Elements) > 0 && set.Elements[0].Tag.Group == tag.MetadataGroup {
 		set.Elements = set.Elements[1:]
 	}
-	if err != nil || writeElements(out, true, set.Elements) != nil {
+	if err != nil || writeImplicit(out, set.Elements) != nil {
 		return nil, errNoObject
 	}
 	return out.Bytes(), nil

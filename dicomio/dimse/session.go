@@ -1,11 +1,14 @@
 package dimse
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"runtime/debug"
 	"slices"
+
+	"github.com/currimae/currimae/dicomio/dicomwrite"
 )
 
 // session is the server's side of one connection.
@@ -170,11 +173,11 @@ func (s *session) store(ctx context.Context, agreed presentation, request comman
 	if object.SOPInstance == "" || len(object.SOPInstance) > maxUID {
 		return invalidInstance
 	}
-	header, err := object.header()
+	header, err := dicomwrite.FileHeader(object.SOPClass, object.SOPInstance, object.Syntax)
 	if err != nil {
 		return CannotUnderstand
 	}
-	file := &capped{source: io.MultiReader(header, data), room: s.MaxInstanceBytes}
+	file := &capped{source: io.MultiReader(bytes.NewReader(header), data), room: s.MaxInstanceBytes}
 	status := s.Handle(ctx, Instance{s.request.called, s.request.calling, object.SOPClass, object.SOPInstance, file})
 	if file.room < 0 {
 		s.Log.Warn("a DICOM instance is too large", "peer", s.conn.RemoteAddr().String(), "limit", s.MaxInstanceBytes)
