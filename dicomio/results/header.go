@@ -27,6 +27,8 @@ const (
 	manufacturer = "currimae"
 	// maxShort and maxLong are the lengths of the VRs SH and LO.
 	maxShort, maxLong = 16, 64
+	// maxValue is the longest value that explicit VR can hold.
+	maxValue = 1<<16 - 2
 )
 
 // identity names all that makes one result differ from another. It leaves out the time, the versions and
@@ -119,7 +121,9 @@ func (w *writer) copied(set dataset.Set, t tag.Tag) string {
 		raw, _ := set.Raw(t)
 		return string(raw)
 	}
-	return strings.Join(set.Texts(t), `\`)
+	// What fitted the source may not fit in UTF-8.
+	text := strings.Join(set.Texts(t), `\`)
+	return strings.ToValidUTF8(text[:min(len(text), maxValue)], "")
 }
 
 func (w *writer) copyPresent(set dataset.Set, tags ...tag.Tag) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -98,6 +99,17 @@ func TestTextThatCannotBeDecodedKeepsItsBytes(t *testing.T) {
 		assert.False(t, bytes.Contains(object.Content, []byte(dicomwrite.UTF8)))
 	}
 	assert.False(t, bytes.Contains(report.Content, []byte("肺炎")))
+}
+
+func TestTextThatOutgrowsItsElementInUTF8IsCut(t *testing.T) {
+	for _, copied := range []tag.Tag{tag.PatientName, tag.StudyDescription, tag.BodyPartExamined} {
+		e := varied("latin-1")
+		e.header.Other[copied] = "x" + strings.Repeat("\xe9", 40000)
+		_, capture := e.build(t)
+		answer, err := ReadSource(capture.Content)
+		require.NoError(t, err)
+		assert.Equal(t, "x"+strings.Repeat("é", 32766), answer.set.Text(copied))
+	}
 }
 
 func TestTheTimeIsInTheZoneOfTheSource(t *testing.T) {
