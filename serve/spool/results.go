@@ -16,7 +16,7 @@ import (
 var ErrDamaged = errors.New("the spooled results are damaged")
 
 // Answer replaces an instance by its result objects, due at each destination. If the results of the same
-// identity are still here, those bytes are sent instead.
+// identity are still here and sound, those bytes are sent instead.
 func (s *Spool) Answer(instance Instance, identity string, objects [][]byte, destinations []string) error {
 	file, err := s.createIncoming(string(instance.ID) + ".tar")
 	if err != nil {
@@ -48,12 +48,15 @@ func (s *Spool) post(fresh *parcel, staged string, destinations []string) error 
 			return err
 		}
 	}
-	if posted == fresh {
-		if err := os.Rename(staged, s.archivePath(fresh.archive)); err != nil {
+	if posted == fresh || s.unreadable(posted.archive) {
+		if err := os.Rename(staged, s.archivePath(posted.archive)); err != nil {
 			return err
 		}
-		s.parcels[fresh.key] = fresh
-		s.space.change(fresh.size, 0)
+		if posted != fresh {
+			s.space.change(-posted.size, 0)
+		}
+		posted.size, s.parcels[posted.key] = fresh.size, posted
+		s.space.change(posted.size, 0)
 	}
 	var err error
 	for _, destination := range destinations {
@@ -63,6 +66,11 @@ func (s *Spool) post(fresh *parcel, staged string, destinations []string) error 
 		s.queueDelivery(posted, destination)
 	}
 	return err
+}
+
+func (f folder) unreadable(a archive) bool {
+	_, err := readArchive(f.archivePath(a))
+	return err != nil
 }
 
 func writeArchive(file *os.File, objects [][]byte) (size int64, err error) {

@@ -180,7 +180,7 @@ func TestAnOperatorResendsAndDrops(t *testing.T) {
 	assert.Empty(t, files(t, dir), "dropped with no gateway running")
 }
 
-func TestDamagedResultsAreNeverSent(t *testing.T) {
+func TestDamagedResultsAreNeverSentAndADuplicateReplacesThem(t *testing.T) {
 	dir := t.TempDir()
 	s := open(t, dir, roomy, "a")
 	answer(t, s, "one", "0.123", "a")
@@ -193,6 +193,12 @@ func TestDamagedResultsAreNeverSent(t *testing.T) {
 		_, err := delivery.Objects()
 		assert.ErrorIs(t, err, spool.ErrDamaged)
 	}
+	require.NoError(t, delivery.Park("damaged"))
+	again := strings.Repeat("0.123", 200)
+	answer(t, s, "one", again, "a")
+	require.NoError(t, next(t, s, "a", again).Done())
+	assert.Empty(t, files(t, dir))
+	assert.Zero(t, s.Bytes())
 }
 
 func TestOpenRefusesFoldersThatAreNotItsToUse(t *testing.T) {
