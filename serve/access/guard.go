@@ -60,9 +60,9 @@ type Guard struct {
 
 // NewGuard reads the secrets, and refuses to leave any address but loopback open.
 func NewGuard(config Config, address net.Addr) (*Guard, error) {
-	tokens, tokensErr := config.Tokens.Read()
-	basic, basicErr := config.Basic.Read()
-	admin, adminErr := config.AdminTokens.Read()
+	tokens, tokensErr := config.Tokens.Tokens()
+	basic, basicErr := config.Basic.entries()
+	admin, adminErr := config.AdminTokens.Tokens()
 	if err := cmp.Or(tokensErr, basicErr, adminErr); err != nil {
 		return nil, err
 	}

@@ -66,6 +66,16 @@ func TestCredentials(t *testing.T) {
 	assert.Equal(t, access.ErrNotAdmin, check(t, access.Config{AdminTokens: config.AdminTokens}, access.LoadModels, http.MethodPost))
 }
 
+func TestATokenFileAsPeopleSaveIt(t *testing.T) {
+	for _, text := range []string{"a\rb\r", "\xff\xfea\x00\r\x00\n\x00b\x00", "#\n# the PACS\na\n #old\nb"} {
+		tokens, err := secrets(t, text).Tokens()
+		require.NoError(t, err)
+		assert.Equal(t, []string{"a", "b"}, tokens, "%q", text)
+	}
+	config := access.Config{Basic: secrets(t, "#bob:left\nann:pw")}
+	assert.Equal(t, access.ErrNoCredentials, check(t, config, access.Use, http.MethodPost, basic("#bob:left")))
+}
+
 func TestOtherSitesAreKeptOut(t *testing.T) {
 	config := access.Config{Hosts: []string{"scores.example.org"}}
 	for headers, want := range map[string]error{
@@ -95,6 +105,8 @@ func TestSettingsThatWouldLeaveTheServerOpenAreRefused(t *testing.T) {
 	for cause, config := range map[string]access.Config{
 		"not a loopback address": {AdminTokens: secrets(t, "root")},
 		"secrets holds no":       {Tokens: secrets(t, " \n")},
+		"start with #":           {Tokens: secrets(t, "# to do\n")},
+		"with no spaces":         {Tokens: secrets(t, "one # the PACS\n")},
 		"EMPTY holds no":         {Tokens: access.Secrets{Variable: "EMPTY"}},
 		"no such file":           {Tokens: access.Secrets{File: "absent"}},
 		"USER:PASSWORD":          {Basic: secrets(t, "ann:")},

@@ -77,17 +77,16 @@ func (d Destination) authorization() (string, error) {
 	case hasToken && hasPassword:
 		return "", errors.New("give either a token or a password")
 	case hasToken:
-		token, err := secret(d.TokenFile, d.TokenEnv)
+		token, err := first(access.Secrets{File: d.TokenFile, Variable: d.TokenEnv}.Tokens())
 		return "Bearer " + token, err
 	case hasPassword:
-		password, err := secret(d.PasswordFile, d.PasswordEnv)
+		password, err := first(access.Secrets{File: d.PasswordFile, Variable: d.PasswordEnv}.Lines())
 		return "Basic " + base64.StdEncoding.EncodeToString([]byte(d.User+":"+password)), err
 	}
 	return "", nil
 }
 
-func secret(file, variable string) (string, error) {
-	secrets, err := access.Secrets{File: file, Variable: variable}.Read()
+func first(secrets []string, err error) (string, error) {
 	if len(secrets) == 0 {
 		return "", cmp.Or(err, errors.New("the environment variable that should hold its secret is not set"))
 	}
