@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -21,6 +22,8 @@ import (
 
 // pictureSide keeps a capture within spool.ResultRoom, and cheap beside the scoring.
 const pictureSide = 768
+
+const ourFault = "the scoring server failed on this image"
 
 // verdict is what the results of an instance say, and where they go.
 type verdict struct {
@@ -37,7 +40,7 @@ func (g *Gateway) scoreAll(ctx context.Context) {
 		if !ok {
 			return
 		}
-		err := g.read(ctx, instance.Path, instance.Size, func(content []byte, source *results.Source) error {
+		err := g.backlog.read(ctx, instance.Path, instance.Size, func(content []byte, source *results.Source) error {
 			return g.answer(ctx, instance, content, source)
 		})
 		if _, statErr := os.Stat(instance.Path); err != nil && errors.Is(statErr, fs.ErrNotExist) {
@@ -49,9 +52,11 @@ func (g *Gateway) scoreAll(ctx context.Context) {
 			continue
 		}
 		g.options.Log.Error("cannot answer an instance yet", "item", instance.ID, "error", err)
-		if g.spool.Postpone(instance); !g.pause(pauses.NextBackOff()) {
+		// It is held through the pause, or each of the other scorers would take it, fail and pause too.
+		if !g.pause(pauses.NextBackOff()) {
 			return
 		}
+		g.spool.Postpone(instance)
 	}
 }
 
@@ -61,8 +66,18 @@ func (g *Gateway) answer(ctx context.Context, instance spool.Instance, content [
 	if err != nil {
 		return err
 	}
+	return g.record(instance, source, v)
+}
+
+// record puts a verdict's results in the place of their instance.
+func (g *Gateway) record(instance spool.Instance, source *results.Source, v verdict) error {
 	v.Time, v.Model.SoftwareVersion = time.Now(), metrics.BuildVersion()
-	report, capture, err := results.Build(source, v.Input, v.picture)
+	report, capture, err := v.build(source)
+	if err != nil { // it would fail in the same way at every try
+		g.options.Log.Error("cannot write the scores", "item", instance.ID, "error", err)
+		v.outcome, v.NotScored, v.Frames, v.picture = engine.CodeInternal, ourFault, nil, results.Picture{}
+		report, capture, err = v.build(source)
+	}
 	if err != nil {
 		return err
 	}
@@ -108,7 +123,7 @@ func (g *Gateway) judge(ctx context.Context, instance spool.Instance, content []
 		if time.Since(instance.ID.Time()) < g.config.RetryFor {
 			return verdict{}, err
 		}
-		v.NotScored = "the scoring server failed on this image"
+		v.NotScored = ourFault
 	}
 	return v, nil
 }
@@ -144,4 +159,14 @@ func (v *verdict) score(frames []engine.Result) {
 	v.outcome, v.PixelHash = "scored", fmt.Sprintf("%x", pixels.Sum(nil))
 	shown := frames[v.ShownFrame()]
 	v.picture = results.Picture{Gray: shown.Picture, Display: shown.Size, Attention: shown.Attention}
+}
+
+// build survives a panic, which would come again at every start while the instance is in the spool.
+func (v *verdict) build(source *results.Source) (report, capture results.Object, err error) {
+	defer func() {
+		if recover() != nil { // the value might quote the instance
+			err = fmt.Errorf("writing the results panicked: %s", debug.Stack())
+		}
+	}()
+	return results.Build(source, v.Input, v.picture)
 }

@@ -36,6 +36,8 @@ type Gateway struct {
 	spool    *spool.Spool
 	counters counters
 	engine   *engine.Engine
+	// Apart, so that no sender waits for the backlog.
+	arrivals, backlog allowance
 
 	// stopping is closed when no more instances come, and abort ends the work that is left.
 	stopping          chan struct{}
@@ -88,6 +90,7 @@ func (g *Gateway) Start(scorer *engine.Engine) error {
 	}
 	ctx, abort := context.WithCancel(context.Background())
 	g.engine, g.abort = scorer, abort
+	g.arrivals, g.backlog = newAllowance(scorer.Budget(), 1), newAllowance(scorer.Budget(), 4)
 	for range scorer.Width() {
 		g.scorers.Go(func() { g.scoreAll(ctx) })
 	}

@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/currimae/currimae/dicomio"
@@ -64,7 +65,7 @@ func (g *Gateway) receive(ctx context.Context, log *slog.Logger, offered offer) 
 	}
 	defer arrival.Close()
 	var ignored string
-	err = g.read(ctx, arrival.Path(), arrival.Size, func(_ []byte, source *results.Source) error {
+	err = g.arrivals.read(ctx, arrival.Path(), arrival.Size, func(_ []byte, source *results.Source) error {
 		receipt.SOPClass, receipt.SOPInstance, ignored = source.SOPClassUID, source.SOPInstanceUID, g.ignored(source)
 		if offered.study != "" && offered.study != source.StudyUID {
 			return errOtherStudy
@@ -94,20 +95,6 @@ func (g *Gateway) ignored(source *results.Source) string {
 	return ""
 }
 
-// read lends a spooled file's content to use.
-func (g *Gateway) read(ctx context.Context, path string, size int64, use func([]byte, *results.Source) error) error {
-	content, release, err := g.engine.Budget().ReadFile(ctx, path, size)
-	if err != nil {
-		return err
-	}
-	defer release()
-	source, err := results.ReadSource(content)
-	if err != nil {
-		return err
-	}
-	return use(content, source)
-}
-
 // refusal gives the status for the sender, a word for the metrics, and a cause that is fit for the log.
 func refusal(err error) (status dimse.Status, outcome, cause string) {
 	if fault, isFault := errors.AsType[*dicomio.Error](err); isFault {
@@ -122,7 +109,8 @@ func refusal(err error) (status dimse.Status, outcome, cause string) {
 	case errors.Is(err, errOtherStudy):
 		return dimse.ProcessingFailure, "other_study", err.Error()
 	}
-	if _, ofOurDisk := errors.AsType[*fs.PathError](err); ofOurDisk {
+	_, ofAFile := errors.AsType[*fs.PathError](err)
+	if _, ofARename := errors.AsType[*os.LinkError](err); ofAFile || ofARename {
 		return dimse.OutOfResources, "failed", err.Error()
 	}
 	return dimse.ProcessingFailure, "failed", "it did not arrive whole"

@@ -3,6 +3,7 @@ package spool
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"golang.org/x/sys/unix"
@@ -36,7 +37,7 @@ func charge(size int64) int64 { return max(size, ResultRoom) }
 func (s *space) take(bytes, instances int64) error {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(s.dir, &disk); err != nil {
-		return fmt.Errorf("measuring the disk of %s: %w", s.dir, err)
+		return &fs.PathError{Op: "measuring the disk of", Path: s.dir, Err: err}
 	}
 	free := int64(disk.Bavail)*disk.Bsize - min(spareDisk, int64(disk.Blocks)*disk.Bsize/10)
 	s.lock.Lock()
