@@ -62,7 +62,9 @@ func (s Secrets) Tokens() ([]string, error) {
 	return tokens, err
 }
 
-func (s Secrets) fault(text string) error { return fmt.Errorf("%s %s", cmp.Or(s.File, s.Variable), text) }
+func (s Secrets) fault(text string) error {
+	return fmt.Errorf("%s %s", cmp.Or(s.File, s.Variable), text)
+}
 
 // keyring holds digests, so that a comparison takes the same time whatever is offered.
 type keyring [][sha256.Size]byte
