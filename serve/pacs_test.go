@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -122,6 +123,22 @@ func TestRoutesAndWhatIsNotScored(t *testing.T) {
 		assert.Empty(t, numbers(t, report(study), "NumericValue"))
 		assert.Contains(t, server.metrics(), `outcome="`+outcome+`"} 1`)
 	}
+}
+
+func TestOnlyAChosenThresholdMakesAFinding(t *testing.T) {
+	pacs := pacstest.StartOrthanc(t, pacstest.Config{})
+	config := withGateway(t, pacs.WebURL)
+	config.Engine = servetest.Spec{PixelCheck: true, Classes: []string{"exported", "edited", "tuned", "routed"}, Edit: func(m *bundle.Manifest) {
+		m.Thresholds = map[string]float32{"exported": 0.5, "edited": 0.25, "tuned": 0.5, "routed": 0.5}
+		m.Models[0].Thresholds = map[string]float32{"tuned": 0.5}
+	}}.Write(t)
+	config.Gateway.Routes = []gateway.Route{{Model: "soup", Thresholds: map[string]*float32{"routed": new(float32(0.5))}}}
+	server := bind(t).run(config)
+	server.store(instance(t, 1, dicomwrite.Header{}, 1))
+	awaitEmptySpool(t, server.spool)
+	report := stored(t, pacs)[[2]string{studyOf(1), "SR"}][0]
+	assert.Equal(t, []string{"no threshold set;", "threshold 0.25;", "threshold 0.5;", "threshold 0.5;"},
+		regexp.MustCompile(`(no )?threshold \S+;`).FindAllString(report, -1))
 }
 
 func TestADeadDestinationHoldsUpNoOtherAndIsParked(t *testing.T) {
