@@ -38,6 +38,9 @@ func serveCommand() *cobra.Command {
 			if len(config.Engine.Bundles) == 0 {
 				return errors.New("--bundle must name a bundle's folder")
 			}
+			if min(config.Drain, config.Gateway.RetryFor) <= 0 { // zero would silently mean the default
+				return errors.New("--drain and --retry-for must be longer than 0")
+			}
 			if config.Log, err = newLog(command.ErrOrStderr(), logFormat); err != nil {
 				return err
 			}

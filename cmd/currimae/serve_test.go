@@ -19,6 +19,7 @@ import (
 func serveWith(t *testing.T, text string, flags ...string) (string, error) {
 	dir := t.TempDir()
 	servetest.Spec{PixelCheck: true}.WriteTo(t, filepath.Join(dir, "chest"))
+	servetest.Hips.WriteTo(t, filepath.Join(dir, "hips"))
 	servetest.Spec{}.WriteTo(t, filepath.Join(dir, "unchecked"))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "token"), []byte("secret"), 0o600))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "serve.yaml"), []byte(text), 0o600))
@@ -71,11 +72,16 @@ func TestSettingsThatCannotWorkStopTheStart(t *testing.T) {
 	const gateway = "spool: spool\nresults-to: dicom://PACS@127.0.0.1:1\n"
 	const chest = gateway + "bundle: chest\n"
 	for text, cause := range map[string]string{
-		"bundle: chest\nqueu: 3":                                    `line 2: "queu" is no setting`,
-		"bundle: chest\nqueue: many":                                `line 2: invalid argument "many"`,
-		"bundle: chest\ntoken-file:":                                "token-file needs one value",
-		"bundle: chest\nqueue: 1\nqueue: 2":                         "already defined",
-		"bundle: chest\n---\ntoken-file: token":                     "more than one YAML document",
+		"bundle: chest\nqueu: 3":                                           `line 2: "queu" is no setting`,
+		"bundle: chest\nqueue: many":                                       `line 2: invalid argument "many"`,
+		"bundle: chest\ntoken-file:":                                       "token-file needs one value",
+		"bundle: chest\nqueue: 1\nqueue: 2":                                "already defined",
+		"bundle: chest\n---\ntoken-file: token":                            "more than one YAML document",
+		"bundle: chest\ndrain: 0":                                          "longer than 0",
+		chest + "retry-for: 0s":                                            "longer than 0",
+		gateway + "bundle: hips":                                           "needs a landmarks file",
+		chest + "destinations: {b: {url: 'http://[::1]', calling-ae: AI}}": "calling-ae is for",
+		chest + "destinations: {b: {url: 'dicom://A@[::1]:1', trust-empty-reply: true}}": "is for a DICOMweb",
 		"queue: 3":                                                  "--bundle must name",
 		"bundle: chest\nspool: spool":                               "needs --results-to",
 		"bundle: chest\ndicom-listen: 127.0.0.1:0":                  "needs --spool",

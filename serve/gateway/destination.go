@@ -48,7 +48,13 @@ func (d Destination) sender(ownTitle string) (sender, error) {
 		if _, hasPassword := address.User.Password(); hasPassword || authorization != "" {
 			return nil, errors.New("C-STORE takes no token or password: use dicoms:// with cert and key")
 		}
+		if d.TrustEmptyReply {
+			return nil, errors.New("trust-empty-reply is for a DICOMweb URL")
+		}
 		return cStore(address, cmp.Or(d.CallingAE, ownTitle), secured)
+	}
+	if d.CallingAE != "" {
+		return nil, errors.New("calling-ae is for dicom:// or dicoms://")
 	}
 	if address.User != nil {
 		return nil, errors.New("credentials do not go in the URL: give the destination a user and a password-file or password-env")

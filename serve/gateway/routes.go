@@ -123,6 +123,9 @@ func (r *Route) check(catalog *engine.Catalog, needsPixelCheck bool) error {
 	if err != nil {
 		return err
 	}
+	if model.Bundle.Preprocess.NeedsLandmarks() {
+		return fmt.Errorf("%s needs a landmarks file with each image, which a PACS does not send", model.Name)
+	}
 	if needsPixelCheck && !model.Bundle.HasPixelCheck() {
 		return fmt.Errorf("%s has no check on the pixels, and would score a knee as a chest: "+
 			"fit one with export --accept, or serve with --without-pixel-check", model.Name)
