@@ -10,6 +10,7 @@ import (
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/servetest"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 func TestTheServedAttentionMapIsPyTorchs(t *testing.T) {
@@ -17,7 +18,7 @@ func TestTheServedAttentionMapIsPyTorchs(t *testing.T) {
 	r.Ensembles = []bundle.Model{{Name: "both", Members: []string{"token", "mean"}}}
 	_, err := Write(t.Context(), r)
 	require.NoError(t, err)
-	image := models.Pixels(r.Images[:1])
+	image := models.Pixels(r.Images.(trainer.InMemory)[:1])
 	want := map[string][]float32{"both": make([]float32, 3*3)}
 	for _, network := range r.Networks {
 		var answer map[string][]float32

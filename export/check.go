@@ -6,13 +6,13 @@ import (
 	"image"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/onnxrt"
 	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/progress"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 const (
@@ -33,17 +33,32 @@ func Spread[T any](items []T, count int) []T {
 	return picked
 }
 
+// spreadImages is Spread for a list of images.
+func spreadImages(images trainer.Images, count int) (_ trainer.InMemory, err error) {
+	picked := make(trainer.InMemory, min(count, images.Len()))
+	for i := 0; i < len(picked) && err == nil; i++ {
+		picked[i], err = images.Image(i * images.Len() / len(picked))
+	}
+	return picked, err
+}
+
 // onnxScores runs an ONNX file on the CPU, as the server would.
-func onnxScores(ctx context.Context, file []byte, images []*image.Gray, title string, progressTo io.Writer) ([]float32, error) {
+func onnxScores(ctx context.Context, file []byte, images trainer.Images, title string, progressTo io.Writer) ([]float32, error) {
 	session, err := onnxrt.OpenBytes(file, onnxrt.Options{})
 	if err != nil {
 		return nil, err
 	}
 	defer session.Close()
-	bar := progress.New(progressTo, title, len(images))
+	bar := progress.New(progressTo, title, images.Len())
 	defer progress.End(bar)
 	var all []float32
-	for batch := range slices.Chunk(images, scoringBatch) {
+	for first := 0; first < images.Len(); first += scoringBatch {
+		batch := make([]*image.Gray, min(scoringBatch, images.Len()-first))
+		for i := range batch {
+			if batch[i], err = images.Image(first + i); err != nil {
+				return nil, err
+			}
+		}
 		scores, err := session.Scores(ctx, models.Pixels(batch), len(batch))
 		if err != nil {
 			return nil, err
@@ -55,7 +70,7 @@ func onnxScores(ctx context.Context, file []byte, images []*image.Gray, title st
 }
 
 // check returns the largest difference between a file's scores and GoMLX's, or an error if it is too large.
-func check(ctx context.Context, file []byte, images []*image.Gray, reference []float32) (float64, error) {
+func check(ctx context.Context, file []byte, images trainer.InMemory, reference []float32) (float64, error) {
 	scores, err := onnxScores(ctx, file, images, "", io.Discard)
 	if err != nil {
 		return 0, err

@@ -17,12 +17,13 @@ import (
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/servetest"
 	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 // mixedRequest holds one network of each kind.
 func mixedRequest(t *testing.T) Request {
 	r := request(t, bundle.MultiLabel)
-	r.Input, r.Images = hipnet.Input(24), phantom.Series(24, minGateImages)
+	r.Input, r.Images = hipnet.Input(24), trainer.InMemory(phantom.Series(24, minGateImages))
 	residual := resnet.Classifier{Arch: networktest.ResNet(), Signature: r.Signature()}
 	hip, attending := hipnet.Classifier{Arch: networktest.Hip(), Signature: r.Signature()}, transformer(r, vit.TokenPooling)
 	r.Networks = []Network{
@@ -52,7 +53,7 @@ func TestTheEngineServesEveryKindOfNetwork(t *testing.T) {
 	require.NoError(t, err)
 	want := scoresByNetwork{}
 	for _, n := range r.Networks {
-		want[n.Name], err = referenceScores(t.Context(), n.Classifier, n.Weights, r.Images[:4])
+		want[n.Name], err = referenceScores(t.Context(), n.Classifier, n.Weights, r.Images.(trainer.InMemory)[:4])
 		require.NoError(t, err)
 		require.Greater(t, bundle.MeasureAgreement(1, want[n.Name][:3], want[n.Name][9:]).LargestDifference, 1e-4, "%s must see the image", n.Name)
 	}
@@ -62,7 +63,7 @@ func TestTheEngineServesEveryKindOfNetwork(t *testing.T) {
 		require.InDeltaSlice(t, want.mean(model), scoresOf(t, r, model.Name)[:12], 1e-5, model.Name)
 		served, err := scorer.Model(model.Name)
 		require.NoError(t, err)
-		results, err := scorer.ScoreTensor(t.Context(), engine.Request{Models: []*engine.Model{served}, Attention: true}, models.Pixels(r.Images[:4]))
+		results, err := scorer.ScoreTensor(t.Context(), engine.Request{Models: []*engine.Model{served}, Attention: true}, models.Pixels(r.Images.(trainer.InMemory)[:4]))
 		require.NoError(t, err)
 		require.Len(t, results, 4)
 		for i, result := range results {

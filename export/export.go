@@ -31,11 +31,14 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 	}
 
 	e := exporter{
-		Request: request, writer: writer, checked: Spread(request.Images, checkedImages),
+		Request: request, writer: writer,
 		files: map[string][]byte{}, reference: scoresByNetwork{}, scores: scoresByNetwork{},
 		reduced: map[bundle.Precision]scoresByNetwork{},
 	}
-	if len(request.Images) >= minGateImages {
+	if e.checked, err = spreadImages(request.Images, checkedImages); err != nil {
+		return bundle.Manifest{}, err
+	}
+	if request.Images.Len() >= minGateImages {
 		e.reduced[bundle.Int8], e.reduced[bundle.FP16] = scoresByNetwork{}, scoresByNetwork{}
 	} else {
 		slog.Warn("too few real images to measure on: writing fp32 only, and every file will be decoded whole", "needed", minGateImages)

@@ -14,11 +14,12 @@ import (
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 func request(t *testing.T, task bundle.Task, names ...string) Request {
 	r := Request{
-		Input: modeltest.Encoder().Input, Task: task, Classes: []string{"a", "b", "c"}, Images: phantom.Series(12, 30),
+		Input: modeltest.Encoder().Input, Task: task, Classes: []string{"a", "b", "c"}, Images: trainer.InMemory(phantom.Series(12, 30)),
 		Out: filepath.Join(t.TempDir(), "bundle"), Progress: io.Discard,
 	}
 	for i, name := range names {
@@ -46,7 +47,7 @@ func scoresOf(t *testing.T, r Request, name string) []float32 {
 func TestGreedyEnsemblesFollowValidationAndAverageScores(t *testing.T) {
 	for _, task := range []bundle.Task{bundle.MultiLabel, bundle.MultiClass} {
 		r := request(t, task, "m1", "m2", "m3", "m4", Soup)
-		for i := range r.Images {
+		for i := range r.Images.Len() {
 			r.Labels = append(r.Labels, []bool{i%4 == 0, i%4 == 1, i%4 > 1})
 		}
 		manifest, err := Write(t.Context(), r)
@@ -56,7 +57,7 @@ func TestGreedyEnsemblesFollowValidationAndAverageScores(t *testing.T) {
 
 		scores, auprc := scoresByNetwork{}, map[string]float64{}
 		for _, network := range r.Networks {
-			scores[network.Name], err = referenceScores(t.Context(), network.Classifier, network.Weights, r.Images)
+			scores[network.Name], err = referenceScores(t.Context(), network.Classifier, network.Weights, r.Images.(trainer.InMemory))
 			require.NoError(t, err)
 			auprc[network.Name] = metrics.Rank(scores[network.Name], r.Labels).Weighted.AUPRC
 		}
@@ -94,12 +95,12 @@ func TestWithoutLabelsOnlyNamedEnsemblesAreWritten(t *testing.T) {
 func TestTheCheckCatchesAnotherNetwork(t *testing.T) {
 	r := request(t, bundle.MultiLabel, "x")
 	network := r.Networks[0]
-	reference, err := referenceScores(t.Context(), network.Classifier, network.Weights, r.Images)
+	reference, err := referenceScores(t.Context(), network.Classifier, network.Weights, r.Images.(trainer.InMemory))
 	require.NoError(t, err)
 	network.Weights["head.bias"].Data[1] += 0.002
 	file, err := toONNX(network.Classifier, network.Weights)
 	require.NoError(t, err)
-	_, err = check(t.Context(), file, r.Images, reference)
+	_, err = check(t.Context(), file, r.Images.(trainer.InMemory), reference)
 	require.ErrorContains(t, err, "differ from GoMLX's")
 }
 
@@ -133,7 +134,7 @@ func TestAFailureLeavesTheOldBundleAndNothingElse(t *testing.T) {
 func TestOnlyANetworkThatIsShownToBearRoundingGetsReducedDecoding(t *testing.T) {
 	whole := func(images int, gain float32) bool {
 		r := request(t, bundle.MultiLabel)
-		r.Input.Resize, r.Images = 256, phantom.Series(12, images)
+		r.Input.Resize, r.Images = 256, trainer.InMemory(phantom.Series(12, images))
 		classifier := transformer(r, vit.TokenPooling)
 		set := modeltest.Weights(classifier.Specs(), 1)
 		for i := range set["head.weight"].Data {

@@ -10,11 +10,12 @@ import (
 
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 func TestEveryFileRefusesAManifestWithOtherLabels(t *testing.T) {
 	r := request(t, bundle.MultiClass, "m1", "m2")
-	r.Images, r.Ensembles = phantom.Series(12, minGateImages), []bundle.Model{{Name: "both", Members: []string{"m1", "m2"}}}
+	r.Images, r.Ensembles = trainer.InMemory(phantom.Series(12, minGateImages)), []bundle.Model{{Name: "both", Members: []string{"m1", "m2"}}}
 	_, err := Write(t.Context(), r)
 	require.NoError(t, err)
 	exported, err := bundle.Open(r.Out)

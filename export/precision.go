@@ -22,7 +22,11 @@ func (r Request) reduce(ctx context.Context, name string, fp32 []byte, precision
 	var measured []byte
 	if precision == bundle.Int8 {
 		file, err = onnxgraph.Quantise(fp32, func(probe []byte) ([]float32, error) {
-			return onnxScores(ctx, probe, Spread(r.Images, min(calibrationImages, len(r.Images)/2)), "", io.Discard)
+			images, err := spreadImages(r.Images, min(calibrationImages, r.Images.Len()/2))
+			if err != nil {
+				return nil, err
+			}
+			return onnxScores(ctx, probe, images, "", io.Discard)
 		})
 		measured = file
 	} else if file, err = onnxgraph.Halve(fp32); err == nil {
@@ -38,7 +42,7 @@ func (r Request) reduce(ctx context.Context, name string, fp32 []byte, precision
 // agreement compares scores in a reduced precision with those in fp32. The fall in AUC is the larger of the
 // weighted and the macro one.
 func (r Request) agreement(fp32, reduced []float32) bundle.Agreement {
-	agreement := bundle.MeasureAgreement(len(r.Images), fp32, reduced)
+	agreement := bundle.MeasureAgreement(r.Images.Len(), fp32, reduced)
 	if r.Labels != nil {
 		before, after := metrics.Rank(fp32, r.Labels), metrics.Rank(reduced, r.Labels)
 		agreement.AUCDrop = defined(max(before.Weighted.AUC-after.Weighted.AUC, before.Macro.AUC-after.Macro.AUC))

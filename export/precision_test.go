@@ -12,6 +12,7 @@ import (
 	"github.com/currimae/currimae/export/onnxgraph"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/phantom"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 func fp32File(t *testing.T, r Request) []byte {
@@ -38,7 +39,7 @@ func TestTheGraphIsFused(t *testing.T) {
 
 func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
 	r := request(t, bundle.MultiLabel, "x")
-	r.Images = phantom.Series(12, 64)
+	r.Images = trainer.InMemory(phantom.Series(12, 64))
 	fp32 := fp32File(t, r)
 	exact, err := onnxScores(t.Context(), fp32, r.Images, "", io.Discard)
 	require.NoError(t, err)
@@ -57,7 +58,7 @@ func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
 		require.NoError(t, err)
 		require.InDeltaSlice(t, exact, batched, limit)
 		for i := range 8 {
-			alone, err := onnxScores(t.Context(), file, r.Images[i:i+1], "", io.Discard)
+			alone, err := onnxScores(t.Context(), file, r.Images.(trainer.InMemory)[i:i+1], "", io.Discard)
 			require.NoError(t, err)
 			require.InDeltaSlice(t, batched[3*i:3*i+3], alone, 1e-5, precision)
 		}
@@ -85,7 +86,7 @@ func TestTheMimicOfFP16RoundsActivationsToo(t *testing.T) {
 // Trained transformers have a few channels far larger than the rest.
 func TestInt8WithstandsOutlierChannels(t *testing.T) {
 	r := request(t, bundle.MultiLabel, "x")
-	r.Images = phantom.Series(12, 64)
+	r.Images = trainer.InMemory(phantom.Series(12, 64))
 	set := r.Networks[0].Weights
 	for _, block := range []string{"blocks.0.", "blocks.1.", "blocks.2."} {
 		set[block+"norm2.weight"].Data[5] *= 40
@@ -108,8 +109,8 @@ func TestTheManifestRecordsEveryModelsAgreement(t *testing.T) {
 	require.NoError(t, err)
 	require.Error(t, few.CheckPrecision(few.Models[0], bundle.FP16), "30 images are too few to measure on")
 
-	r.Images = phantom.Series(12, 40)
-	for i := range r.Images {
+	r.Images = trainer.InMemory(phantom.Series(12, 40))
+	for i := range r.Images.Len() {
 		r.Labels = append(r.Labels, []bool{i%2 == 0, i%4 > 1, false})
 	}
 	manifest, err := Write(t.Context(), r)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"image"
 	"io"
 	"reflect"
 	"slices"
@@ -15,6 +14,7 @@ import (
 	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/metrics"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 // Soup is the name of the network that was fine-tuned from the mean of the snapshots. It joins no greedy ensemble.
@@ -40,7 +40,7 @@ type Request struct {
 	// Default is ge2 when empty, or else the first network.
 	Default string
 	// Images are inputs as served, on which the files are checked. Labels, if any, has a row for each.
-	Images []*image.Gray
+	Images trainer.Images
 	Labels [][]bool
 	// Accept goes into the manifest, and Files beside it.
 	Accept   accept.Rules

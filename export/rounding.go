@@ -23,15 +23,18 @@ const (
 // bearsRounding reports whether a network keeps its scores when its inputs are rounded as by a reduced decoding.
 func (r Request) bearsRounding(ctx context.Context, name string, file []byte, scores []float32) (bool, error) {
 	rng := rand.New(rand.NewPCG(1, 1))
-	var moved []*image.Gray
-	for _, img := range Spread(r.Images, roundingImages) {
+	moved, err := spreadImages(r.Images, roundingImages)
+	if err != nil {
+		return false, err
+	}
+	for place, img := range moved {
 		twin := &image.Gray{Pix: slices.Clone(img.Pix), Stride: img.Stride, Rect: img.Rect}
 		for i, level := range twin.Pix {
 			if rng.Float64() < movedShare {
 				twin.Pix[i] = uint8(min(max(int(level)+2*rng.IntN(2)-1, 0), 255))
 			}
 		}
-		moved = append(moved, twin)
+		moved[place] = twin
 	}
 	after, err := onnxScores(ctx, file, moved, name+" rounding", r.Progress)
 	if err != nil {

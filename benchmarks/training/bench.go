@@ -9,9 +9,11 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gomlx/compute"
+
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/training/finetune"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/pretrain"
@@ -23,6 +25,8 @@ const (
 	// warmUp steps build the graphs and touch the memory.
 	warmUp  = 2
 	classes = 6
+	// batches is the size of the drawn set, which leaves a whole one to a stage that takes a part of it.
+	batches = 16
 	// mostImages and mostSteps are far above what a timing needs.
 	mostImages = 4096
 	mostSteps  = 10000
@@ -72,30 +76,38 @@ func Run(ctx context.Context, j Job) error {
 	if r.Pretrain.Batch != j.Batch || r.Finetune.Batch != j.Batch {
 		return errors.New("set the batch with --batch")
 	}
-	r.Pretrain.MaxImages, r.Finetune.MaxImages = 0, 0
-	images := drawn{phantom.Series(r.Preprocess.Size, 8), j.Batch * (warmUp + j.Steps)}
+	r.Pretrain.MaxImages, r.Finetune.MaxImages, r.Finetune.Share = 0, 0, 1
+	images := drawn{phantom.Series(r.Preprocess.Size, 8), j.Batch * batches}
 
-	pretraining := pretrain.Job{Settings: r.Pretrain, Backend: backend, Encoder: r.Encoder(), Images: images}
-	for _, stage := range []int{0, pretrain.Stages - 1} {
-		t, cycle, err := pretraining.Prepare(stage, pretraining.Start(), trainer.Resume{})
+	plan := r.Plan()
+	if plan.Pretrain != nil {
+		stages, err := plan.Pretrain(ctx, pretrain.Input{Backend: backend, Images: images})
 		if err != nil {
 			return err
 		}
-		if err := j.report(ctx, fmt.Sprint("pretrain-", r.Pretrain.Masking[stage]), t, cycle); err != nil {
-			return err
+		for _, i := range slices.Compact([]int{0, len(stages) - 1}) {
+			name := fmt.Sprint("pretrain-stage-", i+1)
+			if percent := stages[i].Masking; percent > 0 {
+				name = fmt.Sprint("pretrain-", percent)
+			}
+			if err := j.report(ctx, name, backend, stages[i].Task, stages[i].Start()); err != nil {
+				return err
+			}
 		}
 	}
-	network := vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: bundle.MultiLabel, Classes: classes}
-	t, cycle, err := finetune.Job{Settings: r.Finetune, Backend: backend, Network: network, Train: images}.Prepare("bench", nil, trainer.Resume{})
+	classifier := plan.Classifier(network.Signature{Input: r.Preprocess, Task: bundle.MultiLabel, Classes: classes})
+	job := finetune.Job{Settings: r.Finetune, Custom: plan.Finetune, Network: classifier, Train: images}
+	return j.report(ctx, "finetune", backend, job.Task("bench"), job.Start("bench", nil))
+}
+
+func (j Job) report(ctx context.Context, name string, backend compute.Backend, task trainer.Task, start trainer.State) error {
+	t, err := task.Open(backend, start)
 	if err != nil {
 		return err
 	}
-	return j.report(ctx, "finetune", t, cycle)
-}
-
-func (j Job) report(ctx context.Context, name string, t *trainer.Trainer, cycle trainer.Cycle) error {
 	defer t.Close()
-	times, err := t.Time(ctx, cycle, warmUp+j.Steps)
+	task.Passes, task.PerEpoch = warmUp+j.Steps, j.Batch
+	times, err := t.Time(ctx, task.Cycle, warmUp+j.Steps)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,7 @@ func exportCommand() *cobra.Command {
 	flags.Float64Var(&ageFrom, "age-from", 0, "score only patients of at least this many `years` (0 for any)")
 	flags.Float64Var(&ageBelow, "age-below", 0, "score only patients under this many `years` (0 for any)")
 	flags.StringVar(&options.Default, "default", "", "`name` of the default model (ge2, else the first)")
+	addCacheFlag(flags, &options.Cache)
 	flags.StringVar(&options.Out, "out", "", "`folder` of the bundle")
 	command.MarkFlagsOneRequired("out")
 	command.MarkFlagsOneRequired("run", "weights", "bundle")

@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/currimae/currimae/training/pipeline"
 	"github.com/currimae/currimae/training/recipe"
@@ -15,7 +16,7 @@ func trainCommand() *cobra.Command {
 }
 
 func pretrainCommand() *cobra.Command {
-	command := trainingCommand("pretrain --data D --out RUN", "Pretrain the four snapshots",
+	command := trainingCommand("pretrain --data D --out RUN", "Pretrain the snapshots",
 		func(cmd *cobra.Command, o pipeline.Options) error { return pipeline.Pretrain(cmd.Context(), o) }, true)
 	command.MarkFlagsOneRequired("data", "unlabeled")
 	return command
@@ -23,7 +24,7 @@ func pretrainCommand() *cobra.Command {
 
 func finetuneCommand() *cobra.Command {
 	var from string
-	command := trainingCommand("finetune --from RUN", "Fine-tune a run's snapshots and their soup, and export them; flags default to that run's",
+	command := trainingCommand("finetune --from RUN", "Fine-tune a run's snapshots and export them; flags default to that run's",
 		func(cmd *cobra.Command, o pipeline.Options) error { return pipeline.Finetune(cmd.Context(), from, o) }, false)
 	command.Flags().StringVar(&from, "from", "", "`folder` of the run that holds the snapshots")
 	command.MarkFlagsOneRequired("from")
@@ -35,8 +36,12 @@ func trainingCommand(use, short string, do func(*cobra.Command, pipeline.Options
 	var options pipeline.Options
 	var seed uint64
 	command := &cobra.Command{
-		Use: use, Short: short, Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use: use, Short: short,
+		RunE: func(cmd *cobra.Command, moreInit []string) error {
+			if len(options.Init) == 0 && len(moreInit) > 0 {
+				return cobra.NoArgs(cmd, moreInit)
+			}
+			options.Init = append(options.Init, moreInit...)
 			if cmd.Flags().Changed("seed") {
 				options.Seed = &seed
 			}
@@ -49,17 +54,22 @@ func trainingCommand(use, short string, do func(*cobra.Command, pipeline.Options
 	flags.StringArrayVar(&options.Set, "set", nil, "change one setting of the recipe, as `KEY=VALUE` (repeats)")
 	flags.Uint64Var(&seed, "seed", 0, "seed of the weights, batches and augmentation; the split ignores it")
 	flags.StringVar(&options.Out, "out", "", "`folder` of the run")
-	flags.StringVar(&options.Cache, "cache", "", "`folder` of decoded images, which runs share (default ~/.cache/currimae)")
+	addCacheFlag(flags, &options.Cache)
 	flags.DurationVar(&options.CheckpointEvery, "checkpoint-every", pipeline.DefaultCheckpointEvery, "`time` between checkpoints, such as 90s")
 	addTrainingDeviceFlags(flags, &options.Device, &options.Precision)
 	defaultRecipe := ""
 	if pretrains {
 		defaultRecipe = recipe.Default
 		flags.StringArrayVar(&options.Unlabeled, "unlabeled", nil, "`path` of images to pretrain on, instead of the training split (repeats)")
+		flags.StringArrayVar(&options.Init, "init", nil, "safetensors `files` of encoders to fine-tune, instead of pretraining")
 		command.MarkFlagsOneRequired("out")
 	}
-	flags.StringVar(&options.Recipe, "recipe", defaultRecipe, "small, cxr, oct or a YAML file")
+	flags.StringVar(&options.Recipe, "recipe", defaultRecipe, recipe.Names()+" or a YAML file")
 	return command
+}
+
+func addCacheFlag(flags *pflag.FlagSet, dir *string) {
+	flags.StringVar(dir, "cache", "", "`folder` of decoded images, which runs share (default ~/.cache/currimae)")
 }
 
 func streams(cmd *cobra.Command) pipeline.Streams {

@@ -32,7 +32,7 @@ func cpuSeconds(b *testing.B) float64 {
 // benchmarkStep takes AdamW steps on one lane.
 func benchmarkStep(b *testing.B, specs []weights.Spec, size, images int, loss trainer.Loss) {
 	optimiser := trainer.AdamW{Betas: [2]float64{0.9, 0.999}, Rule: func(string, []int) trainer.Rule { return trainer.Rule{RateScale: 1} }}
-	t, err := trainer.New(models.CPU(), specs, trainer.State{Weights: weights.Init(specs, rand.New(rand.NewPCG(1, 1)))}, optimiser, loss, 1)
+	t, err := trainer.New(models.CPU(), trainer.Minimise(specs, loss), trainer.State{Weights: weights.Init(specs, rand.New(rand.NewPCG(1, 1)))}, optimiser, 1)
 	require.NoError(b, err)
 	defer t.Close()
 	inputs := phantom.Series(size, images)

@@ -2,12 +2,14 @@ package cache
 
 import (
 	"context"
+	"crypto/sha256"
 	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/training/dataset"
 )
 
@@ -17,14 +19,31 @@ type Group struct {
 	Name  string
 	Paths []string
 	Views []dataset.View
+	// Landmarks makes the .pts file of each image a part of it. Views of hips need that.
+	Landmarks bool
 }
 
 // File is what Add found at a path.
 type File struct {
 	// Digest is as dataset.Digests gives it, or empty for a file that could not be opened.
 	Digest string
+	// Landmarks is the digest of the .pts file, where a group asked for it.
+	Landmarks string
 	// Skipped marks a file that gives no picture.
 	Skipped bool
+}
+
+// Key tells a file's pictures from all others.
+func (f File) Key() string {
+	if f.Landmarks == "" {
+		return f.Digest
+	}
+	return digestOf([]byte(f.Digest + f.Landmarks))
+}
+
+func digestOf(data []byte) string {
+	digest := sha256.Sum256(data)
+	return string(digest[:])
 }
 
 // job is one path, however many groups have it.
@@ -33,6 +52,16 @@ type job struct {
 	path   string
 	groups []*Group
 	cached bool
+}
+
+// readLandmarks returns the .pts file of the job's image and notes its digest, if a group asks for it.
+func (j *job) readLandmarks() ([]byte, error) {
+	if !slices.ContainsFunc(j.groups, func(g *Group) bool { return g.Landmarks }) {
+		return nil, nil
+	}
+	pts, err := landmarks.ReadFor(j.path)
+	j.Landmarks = digestOf(pts)
+	return pts, err
 }
 
 // Add makes sure that the cache holds a sound copy of every picture that the groups need, and describes their
@@ -47,7 +76,9 @@ func (c *Cache) Add(ctx context.Context, groups ...*Group) (map[*Group][]File, e
 				byPath[path] = &job{path: path}
 				jobs = append(jobs, byPath[path])
 			}
-			byPath[path].groups = append(byPath[path].groups, group)
+			if j := byPath[path]; !slices.Contains(j.groups, group) {
+				j.groups = append(j.groups, group)
+			}
 		}
 	}
 	if err := c.complete(ctx, groups, jobs); err != nil {
@@ -130,7 +161,8 @@ func (s shelf) lacking(ctx context.Context, jobs []*job) ([]*job, error) {
 		// What is wrong with a file is reported when it is read.
 		if file, err := describe(j.path); err == nil {
 			j.Digest = file.digestIn(s.ledger)
-			j.cached = j.Digest != "" && len(s.packsWithout(j)) == 0
+			_, err = j.readLandmarks()
+			j.cached = err == nil && j.Digest != "" && len(s.packsWithout(j)) == 0
 		}
 		return nil
 	})
@@ -141,7 +173,7 @@ func (s shelf) lacking(ctx context.Context, jobs []*job) ([]*job, error) {
 func (s shelf) packsWithout(j *job) (packs []*pack) {
 	for _, group := range j.groups {
 		for _, view := range group.Views {
-			if p := s.packs[view.Name]; !slices.Contains(packs, p) && !p.holds(j.Digest) {
+			if p := s.packs[view.Name]; !slices.Contains(packs, p) && !p.holds(j.Key()) {
 				packs = append(packs, p)
 			}
 		}

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"image"
@@ -66,8 +65,11 @@ func (f *filling) decode(ctx context.Context, j *job) (row []byte, pictures map[
 	if err != nil {
 		return nil, nil, err
 	}
-	digest := sha256.Sum256(data)
-	j.Digest = string(digest[:])
+	j.Digest = digestOf(data)
+	pts, err := j.readLandmarks()
+	if err != nil {
+		return nil, nil, err
+	}
 	if began.Sub(file.changed) > settled && file.digestIn(f.ledger) != j.Digest {
 		row = file.ledgerRow(j.Digest)
 	}
@@ -76,6 +78,9 @@ func (f *filling) decode(ctx context.Context, j *job) (row []byte, pictures map[
 		return row, nil, nil
 	}
 	opened, err := dicomio.Open(data)
+	if err == nil && j.Landmarks != "" {
+		opened, err = opened.WithLandmarks(pts)
+	}
 	pictures = map[*pack]*image.Gray{}
 	for i := 0; i < len(packs) && err == nil; i++ {
 		pictures[packs[i]], err = packs[i].view.Of(ctx, opened)
@@ -91,7 +96,7 @@ func (f *filling) store(j *job, row []byte, pictures map[*pack]*image.Gray) erro
 		f.roomy = true
 	}
 	for p, picture := range pictures {
-		if err := p.add(j.Digest, picture); err != nil {
+		if err := p.add(j.Key(), picture); err != nil {
 			return err
 		}
 	}
@@ -108,7 +113,7 @@ func (f *filling) checkRoom() error {
 	for _, j := range f.jobs[f.done:] {
 		for _, group := range j.groups {
 			for _, view := range group.Views {
-				need += uint64(view.Side*view.Side + entrySize + ledgerRowSize)
+				need += uint64(view.Samples()*view.Side*view.Side + entrySize + ledgerRowSize)
 			}
 		}
 	}

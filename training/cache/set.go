@@ -2,6 +2,7 @@ package cache
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"image"
 	"os"
@@ -17,16 +18,19 @@ type Set struct {
 	// Each of the rows is an entry, and a byte for each label.
 	rows    mapping
 	rowSize int
+	// samples is the number of rows that share the pictures of a file.
+	samples int
 }
 
-// Open lists one view of the files with the given digests, which Add has cached. labels is nil, or has a row for each.
-func (c *Cache) Open(view dataset.View, digests []string, labels [][]bool) (*Set, error) {
+// Open lists one view of files that Add has cached. It takes a file's key once for each of its samples, in a row.
+// labels is nil, or has a row for each key.
+func (c *Cache) Open(view dataset.View, keys []string, labels [][]bool) (*Set, error) {
 	p, err := c.openPack(view)
 	if err != nil {
 		return nil, err
 	}
 	defer p.close()
-	s := &Set{name: p.file.Name(), rowSize: entrySize}
+	s := &Set{name: p.file.Name(), rowSize: entrySize, samples: view.Samples()}
 	if len(labels) > 0 {
 		s.rowSize += len(labels[0])
 	}
@@ -40,8 +44,11 @@ func (c *Cache) Open(view dataset.View, digests []string, labels [][]bool) (*Set
 		return nil, err
 	}
 	rows := bufio.NewWriter(list)
-	for i, digest := range digests {
-		row := append(rows.AvailableBuffer(), p.entry(digest)...)
+	for i, key := range keys {
+		row := append(rows.AvailableBuffer(), p.entry(key)...)
+		if first := i - i%s.samples; first+s.samples > len(keys) || key != keys[first] {
+			return nil, errors.New("the hips of an image must follow each other")
+		}
 		if len(row) == 0 {
 			return nil, s.damaged()
 		}
@@ -71,6 +78,8 @@ func (s *Set) Image(i int) (*image.Gray, error) {
 	if picture == nil {
 		return nil, s.damaged()
 	}
+	size := len(picture.Pix) / s.samples
+	picture.Pix, picture.Rect.Max.Y = picture.Pix[i%s.samples*size:][:size:size], picture.Rect.Dy()/s.samples
 	return picture, nil
 }
 

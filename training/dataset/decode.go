@@ -14,6 +14,7 @@ import (
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/dicomio/fault"
+	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/training/progress"
 )
 
@@ -21,20 +22,30 @@ import (
 // file, so that caches decode again.
 const decoderVersion = 1
 
-// View is a way to turn the only frame of a file into a picture.
+// View is a way to turn the only frame of a file into a picture for each of its samples.
 type View struct {
 	// Name differs between any two views whose pictures may.
 	Name string
-	// Side is the length of the picture's shorter side, at most.
-	Side   int
-	render func(ctx context.Context, file *dicomio.File) (*image.Gray, error)
+	// Side is the length of a picture's shorter side, at most.
+	Side int
+	// Landmarks marks a view of hips, which needs the file's landmarks.
+	Landmarks bool
+	render    func(ctx context.Context, file *dicomio.File) (*image.Gray, error)
 }
 
 func newView(kind string, side int, render func(context.Context, *dicomio.File) (*image.Gray, error)) View {
 	return View{Name: fmt.Sprintf("%s-%d-decoder%d", kind, side, decoderVersion), Side: side, render: render}
 }
 
-// Of returns the picture of a file.
+// Samples is the number of pictures that a file gives: one, or one for each of landmarks.Sides.
+func (v View) Samples() int {
+	if v.Landmarks {
+		return len(landmarks.Sides)
+	}
+	return 1
+}
+
+// Of returns the pictures of a file, one below the other.
 func (v View) Of(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
 	if file.Frames() != 1 {
 		return nil, fault.New(dicomio.Unsupported, "the file has %d frames, and a data set takes one image from each file", file.Frames())
@@ -44,14 +55,33 @@ func (v View) Of(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
 
 // AsServed is the model's input, exactly as the server makes it.
 func AsServed(preprocess dicomio.Preprocess) View {
-	kind := fmt.Sprintf("served%d", preprocess.Resize)
+	return FromServed("served", preprocess, func(input dicomio.Input) *image.Gray { return input.Pixels })
+}
+
+// FromServed is a picture that is made of each of the model's inputs, such as a hip with its region below it.
+// The pictures are of one size, with no gap between rows. Another way to make them needs another kind.
+func FromServed(kind string, preprocess dicomio.Preprocess, picture func(dicomio.Input) *image.Gray) View {
+	kind += fmt.Sprint(preprocess.Resize)
 	if preprocess.DecodeWhole {
 		kind += "whole"
 	}
-	return newView(kind, preprocess.Size, func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
-		input, err := file.Input(ctx, 0, preprocess)
-		return input.Pixels, err
+	if preprocess.NeedsLandmarks() {
+		kind += "hips" + Fingerprint([]string{fmt.Sprint(preprocess.Landmarks)})[:16]
+	}
+	view := newView(kind, preprocess.Size, func(ctx context.Context, file *dicomio.File) (*image.Gray, error) {
+		inputs, err := file.Inputs(ctx, 0, preprocess)
+		if err != nil {
+			return nil, err
+		}
+		all := &image.Gray{}
+		for _, input := range inputs {
+			part := picture(input)
+			all.Pix, all.Stride, all.Rect.Max = append(all.Pix, part.Pix...), part.Stride, image.Pt(part.Rect.Dx(), all.Rect.Dy()+part.Rect.Dy())
+		}
+		return all, nil
 	})
+	view.Landmarks = preprocess.NeedsLandmarks()
+	return view
 }
 
 // Square is the whole image, resized to a square.

@@ -5,100 +5,161 @@ import (
 	"context"
 	"image"
 	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
 
 	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
 	"github.com/gomlx/gomlx/core/tensors"
 
+	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models"
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/trainer"
 )
 
-// Labelled is decoded images and a row of labels for each.
-type Labelled interface {
-	trainer.Images
-	Labels(i int) []bool
+// Custom is where a method's fine-tuning differs from the shared one. What is zero does not.
+type Custom struct {
+	// View is how the training images are cached, and Augment makes a model's input of such a picture, which it
+	// must not change.
+	View    dataset.View
+	Augment func(source *image.Gray, rng *rand.Rand) *image.Gray
+	// Cost judges an epoch by the logits of all the validation images, and Keeping picks the best by their costs.
+	Cost    func(logits []float32, labels [][]bool) float64
+	Keeping trainer.Keeping
 }
 
 // Job is what the fine-tunings of a run have in common.
 type Job struct {
 	Settings
+	Custom  Custom
 	Backend compute.Backend
-	Network vit.Classifier
+	Network network.Classifier
 	Seed    uint64
-	// Train is decoded as View says, and Validation as it is served.
-	Train, Validation Labelled
+	// Train is decoded as Custom.ViewFor says, and Validation, which may be nil, as it is served.
+	Train, Validation trainer.Labelled
 	Progress          io.Writer
 }
 
-// View is the picture that crops are taken from. It has the aspect that serving gives the image, and twice
-// the input's resolution, so that small crops keep their detail.
-func View(encoder vit.Encoder) dataset.View {
-	if encoder.Input.Resize == 0 {
-		return dataset.Square(2 * encoder.Input.Size)
+// ViewFor is the picture that crops are taken from. Unless the method has its own, it has the aspect that serving
+// gives the image, and twice the input's resolution, so that small crops keep their detail.
+func (c Custom) ViewFor(input dicomio.Preprocess) dataset.View {
+	switch {
+	case c.View.Name != "":
+		return c.View
+	case input.NeedsLandmarks():
+		return dataset.AsServed(input)
+	case input.Resize == 0:
+		return dataset.Square(2 * input.Size)
 	}
-	return dataset.Shrunk(2 * encoder.Input.Size)
+	return dataset.Shrunk(2 * input.Size)
 }
 
 // Run trains the whole network, starting from the weights of a pretrained encoder. The result is the checkpoint's Best.
 func (j Job) Run(ctx context.Context, name string, encoder weights.Set, resume trainer.Resume) (trainer.Checkpoint, error) {
-	t, cycle, err := j.Prepare(name, encoder, resume)
+	task := j.Task(name)
+	task.Resume = resume
+	return j.Fit(ctx, task, j.Start(name, encoder))
+}
+
+// Fit runs a task that trains the job's network, with validation.
+func (j Job) Fit(ctx context.Context, task trainer.Task, start trainer.State) (trainer.Checkpoint, error) {
+	t, err := task.Open(j.Backend, start)
 	if err != nil {
 		return trainer.Checkpoint{}, err
 	}
 	defer t.Close()
-	if cycle.Validate, err = j.validator(t.Store); err != nil {
+	if task.Validate, err = j.validator(t.Store); err != nil {
 		return trainer.Checkpoint{}, err
 	}
-	return t.Fit(ctx, cycle)
+	return t.Fit(ctx, task.Cycle)
 }
 
-// Prepare returns the trainer and the cycle of Run, without validation. The caller closes the trainer.
-func (j Job) Prepare(name string, encoder weights.Set, resume trainer.Resume) (*trainer.Trainer, trainer.Cycle, error) {
-	specs := j.Network.Specs()
-	start := weights.Init(specs, trainer.Random(j.Seed, name, "head"))
+// Start has the encoder's weights where the network has a use for them, and fresh ones elsewhere.
+func (j Job) Start(name string, encoder weights.Set) trainer.State {
+	start := weights.Init(network.Stored(j.Network), trainer.Random(j.Seed, name, "head"))
 	for tensorName := range start {
 		if pretrained, ok := encoder[tensorName]; ok {
 			start[tensorName] = pretrained
 		}
 	}
-	balance := positiveWeights(j.Train, j.BalanceLabels)
-	loss := func(p models.Params, inputs []*graph.Node) *graph.Node {
-		return crossEntropy(j.Network.Task, j.Network.Forward(p, trainer.Levels(inputs[0]), inputs[1]).Logits, inputs[2], balance)
-	}
-	t, err := trainer.New(j.Backend, specs, resume.State(trainer.State{Weights: start}), j.optimiser(j.Network), loss, j.Lanes())
-	epochs, perEpoch := j.Length(j.Train.Len(), 1)
-	return t, trainer.Cycle{
-		Settings: j.Settings.Settings, Name: name, Seed: j.Seed, Progress: j.Progress,
-		Images: j.Train.Len(), Passes: epochs, PerEpoch: perEpoch,
-		Inputs: j.inputs, KeepBest: j.Keep == keepBest, Resume: resume,
-	}, err
+	return trainer.State{Weights: start}
 }
 
-// inputs gives each example a view, its DropPath draws and its labels.
-func (j Job) inputs(examples []trainer.Example) ([]any, error) {
+// Task is the training of Run, without validation.
+func (j Job) Task(name string) trainer.Task {
+	j.Train = j.Labelled()
+	loss := j.CrossEntropy()
+	epochs, perEpoch := j.Length(j.Train.Len(), 1)
+	return trainer.Task{
+		Objective: trainer.Objective{
+			Specs: j.Network.Specs(), Statistics: j.Network.Statistics(),
+			Loss: func(p models.Params, inputs []*graph.Node) trainer.Outcome {
+				out := j.Forward(p, inputs)
+				return trainer.Outcome{Loss: loss(out.Logits, inputs[1]), Statistics: out.Statistics}
+			},
+		},
+		Optimiser: j.optimiser(j.Network),
+		Cycle: trainer.Cycle{
+			Settings: j.Settings.Settings, Name: name, Seed: j.Seed, Progress: j.Progress,
+			Images: j.Train.Len(), Passes: epochs, PerEpoch: perEpoch,
+			Inputs: j.Inputs, KeepBest: j.Keep == keepBest, Keeping: j.Custom.Keeping,
+		},
+	}
+}
+
+// Labelled is the Share of the training images whose labels are used. It is the same under every seed.
+func (j Job) Labelled() trainer.Labelled {
+	if j.Share == 0 || j.Share == 1 {
+		return j.Train
+	}
+	places := make([]int32, int(math.Ceil(j.Share*float64(j.Train.Len()))))
+	for i, place := range trainer.Random(0, "share").Perm(j.Train.Len())[:len(places)] {
+		places[i] = int32(place)
+	}
+	slices.Sort(places)
+	return trainer.Subset{Of: j.Train, Places: places}
+}
+
+// Forward runs the network, as it trains, on what Inputs gave.
+func (j Job) Forward(p models.Params, inputs []*graph.Node) network.Outputs {
+	mode := network.Mode{Training: true}
+	if len(inputs) > 2 {
+		mode.Draws = inputs[2]
+	}
+	return j.Network.Forward(p, trainer.Levels(inputs[0]), mode)
+}
+
+// Inputs gives each example a view, its labels, and the draws of a network that drops something. An image with no
+// labels gets zeros.
+func (j Job) Inputs(examples []trainer.Example) ([]any, error) {
+	signature := j.Network.Describe()
 	var views []*image.Gray
-	var scales []float32
-	labels := make([]float32, len(examples)*j.Network.Classes)
+	var draws []float32
+	labels := make([]float32, len(examples)*signature.Classes)
 	for i, example := range examples {
 		source, err := j.Train.Image(example.Index)
 		if err != nil {
 			return nil, err
 		}
-		views = append(views, j.Augment.Apply(source, j.Network.Input, example.RNG))
-		scales = append(scales, j.branchScales(j.Network.Depth, example.RNG)...)
+		if j.Custom.Augment != nil {
+			views = append(views, j.Custom.Augment(source, example.RNG))
+		} else {
+			views = append(views, j.Augment.Apply(source, signature.Input, example.RNG))
+		}
+		draws = append(draws, j.Network.Draw(example.RNG)...)
 		for class, present := range j.Train.Labels(example.Index) {
 			if present {
-				labels[i*j.Network.Classes+class] = 1
+				labels[i*signature.Classes+class] = 1
 			}
 		}
 	}
-	return []any{
-		trainer.Bytes(views),
-		tensors.FromFlatDataAndDimensions(scales, len(examples), 2*j.Network.Depth),
-		tensors.FromFlatDataAndDimensions(labels, len(examples), j.Network.Classes),
-	}, nil
+	inputs := []any{trainer.Bytes(views), tensors.FromFlatDataAndDimensions(labels, len(examples), signature.Classes)}
+	if len(draws) > 0 {
+		inputs = append(inputs, tensors.FromFlatDataAndDimensions(draws, len(examples), len(draws)/len(examples)))
+	}
+	return inputs, nil
 }

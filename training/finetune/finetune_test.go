@@ -14,6 +14,7 @@ import (
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/augment"
@@ -22,11 +23,15 @@ import (
 	"github.com/currimae/currimae/training/trainer"
 )
 
+func transformer(encoder vit.Encoder, task bundle.Task, classes int, dropPath float64) network.ViT {
+	return network.ViT{Classifier: vit.Classifier{Encoder: encoder, Task: task, Classes: classes}, DropPath: dropPath}
+}
+
 func TestLayerRatesAndDecay(t *testing.T) {
-	network := vit.Classifier{Encoder: modeltest.ViTS(), Classes: 6}
-	optimiser := Settings{Settings: trainer.Settings{WeightDecay: 0.05}, LayerDecay: 0.55}.optimiser(network)
+	classifier := transformer(modeltest.ViTS(), bundle.MultiLabel, 6, 0)
+	optimiser := Settings{Settings: trainer.Settings{WeightDecay: 0.05}, LayerDecay: 0.55}.optimiser(classifier)
 	rules := map[string]trainer.Rule{}
-	for _, spec := range network.Specs() {
+	for _, spec := range classifier.Specs() {
 		rules[spec.Name] = optimiser.Rule(spec.Name, spec.Shape)
 	}
 	for name, want := range map[string]struct{ power, decay float64 }{
@@ -42,7 +47,7 @@ func TestDropPathGrowsWithDepthAndKeepsTheMean(t *testing.T) {
 	const draws = 20000
 	rng, dropped, mean := rand.New(rand.NewPCG(1, 1)), make([]float64, 24), make([]float64, 24)
 	for range draws {
-		for branch, scale := range (Settings{DropPath: 0.2}).branchScales(12, rng) {
+		for branch, scale := range transformer(modeltest.ViTS(), bundle.MultiLabel, 6, 0.2).Draw(rng) {
 			mean[branch] += float64(scale) / draws
 			if scale == 0 {
 				dropped[branch] += 1.0 / draws
@@ -83,7 +88,7 @@ func tinyJob(task bundle.Task) Job {
 			Settings:   trainer.Settings{Epochs: 3, Batch: 5, MicroBatch: 2, BaseRate: 0.5, Betas: [2]float64{0.9, 0.99}, WeightDecay: 0.05},
 			LayerDecay: 0.55, BalanceLabels: true, Keep: keepLast, Augment: augment.Policy{MinArea: 1},
 		},
-		Backend: models.CPU(), Network: vit.Classifier{Encoder: modeltest.Encoder(), Task: task, Classes: 2},
+		Backend: models.CPU(), Network: transformer(modeltest.Encoder(), task, 2, 0),
 		Train: data, Validation: data, Progress: io.Discard,
 	}
 }
@@ -125,7 +130,7 @@ func TestTheBestEpochIsKeptAndTheEarliestWinsTies(t *testing.T) {
 	require.Equal(t, 4, kept(), "the loss on the training images falls to the end")
 	job.Validation = labelled{phantom.Series(12, 5), slices.Repeat([][]bool{{true, false}}, 5)}
 	require.Equal(t, 1, kept(), "the loss on contrary labels rises")
-	job.Network.Task = bundle.MultiClass
+	job.Network = tinyJob(bundle.MultiClass).Network
 	require.Equal(t, 1, kept(), "accuracy stays where it is")
 }
 
@@ -137,7 +142,7 @@ func TestValidationCountsEveryImageOnce(t *testing.T) {
 	require.NoError(t, err)
 	defer store.Close()
 	fromFloats, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		return []*graph.Node{job.Network.Forward(p, inputs[0], nil).Logits}
+		return []*graph.Node{job.Network.Forward(p, inputs[0], network.Mode{}).Logits}
 	})
 	require.NoError(t, err)
 	logits, err := models.Run(fromFloats, models.Batch(data.InMemory))
@@ -152,8 +157,8 @@ func TestValidationCountsEveryImageOnce(t *testing.T) {
 func BenchmarkInput(b *testing.B) {
 	job := Job{
 		Settings: Settings{DropPath: 0.2, Augment: augment.Policy{MinArea: 0.08, Flip: true, Operations: 2, Magnitude: 6}},
-		Network:  vit.Classifier{Encoder: modeltest.ViTS(), Classes: 1},
+		Network:  transformer(modeltest.ViTS(), bundle.MultiLabel, 1, 0.2),
 	}
-	job.Train = cachetest.Phantoms(b, View(job.Network.Encoder))
-	cachetest.Time(b, job.inputs)
+	job.Train = cachetest.Phantoms(b, Custom{}.ViewFor(job.Network.Describe().Input))
+	cachetest.Time(b, job.Inputs)
 }

@@ -7,10 +7,18 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/training/trainer"
 )
 
-// crossEntropy is the mean loss of logits against 0/1 labels, both [batch,classes].
-// positiveWeights applies to the multi-label task only.
+// CrossEntropy returns the job's mean loss of logits against targets in 0..1, both [batch,classes].
+func (j Job) CrossEntropy() func(logits, targets *graph.Node) *graph.Node {
+	balance := positiveWeights(j.Train, j.BalanceLabels)
+	return func(logits, targets *graph.Node) *graph.Node {
+		return crossEntropy(j.Network.Describe().Task, logits, targets, balance)
+	}
+}
+
+// crossEntropy applies positiveWeights to the multi-label task only.
 func crossEntropy(task bundle.Task, logits, labels *graph.Node, positiveWeights []float32) *graph.Node {
 	if task == bundle.MultiClass {
 		return graph.Neg(graph.ReduceAllMean(graph.ReduceSum(graph.Mul(labels, graph.LogSoftmax(logits, 1)), 1)))
@@ -23,7 +31,7 @@ func crossEntropy(task bundle.Task, logits, labels *graph.Node, positiveWeights 
 }
 
 // positiveWeights is negatives over positives for each label, or 1 where balance is off or a side is empty.
-func positiveWeights(data Labelled, balance bool) []float32 {
+func positiveWeights(data trainer.Labelled, balance bool) []float32 {
 	counts := make([]int, len(data.Labels(0)))
 	for i := range data.Len() {
 		for class, present := range data.Labels(i) {

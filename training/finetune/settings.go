@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/training/augment"
 	"github.com/currimae/currimae/training/trainer"
@@ -26,6 +26,8 @@ type Settings struct {
 	LayerDecay float64 `json:"layer_decay" yaml:"layer_decay"`
 	// DropPath is the chance that the last block drops a residual branch. It falls to 0 at the first block.
 	DropPath float64 `json:"drop_path" yaml:"drop_path"`
+	// Share is the part of the training images that is fine-tuned on.
+	Share float64 `json:"share" yaml:"share"`
 	// BalanceLabels weighs the positives of each label of a multi-label task by negatives over positives.
 	BalanceLabels bool           `json:"balance_labels" yaml:"balance_labels"`
 	Keep          string         `json:"keep" yaml:"keep"`
@@ -41,6 +43,8 @@ func (s Settings) Validate() error {
 		return fmt.Errorf("keep must be best or last, not %q", s.Keep)
 	case !(s.LayerDecay > 0 && s.LayerDecay <= 1):
 		return errors.New("layer_decay must be above 0 and at most 1")
+	case !(s.Share > 0 && s.Share <= 1):
+		return errors.New("share must be above 0 and at most 1")
 	case !(s.DropPath >= 0 && s.DropPath < 1):
 		return errors.New("drop_path must be at least 0 and below 1")
 	}
@@ -48,23 +52,12 @@ func (s Settings) Validate() error {
 }
 
 // optimiser slows the lower layers, and spares biases, norms, the class token and the positions from decay.
-func (s Settings) optimiser(network vit.Classifier) trainer.AdamW {
+func (s Settings) optimiser(classifier network.Classifier) trainer.AdamW {
 	return trainer.AdamW{Betas: s.Betas, Rule: func(name string, shape []int) trainer.Rule {
-		rule := trainer.Rule{RateScale: math.Pow(s.LayerDecay, float64(network.Depth+1-network.Layer(name)))}
+		rule := trainer.Rule{RateScale: math.Pow(s.LayerDecay, float64(classifier.Below(name)))}
 		if len(shape) > 1 && name != vit.ClassToken && name != vit.PositionTable {
 			rule.WeightDecay = s.WeightDecay
 		}
 		return rule
 	}}
-}
-
-// branchScales draws DropPath for one image: 0 for a dropped branch, and 1/(1-p) for a kept one.
-func (s Settings) branchScales(depth int, rng *rand.Rand) []float32 {
-	scales := make([]float32, 2*depth)
-	for branch := range scales {
-		if chance := s.DropPath * float64(branch/2) / float64(max(depth-1, 1)); rng.Float64() >= chance {
-			scales[branch] = float32(1 / (1 - chance))
-		}
-	}
-	return scales
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/run"
 	"github.com/currimae/currimae/training/trainer"
@@ -114,7 +115,7 @@ func timeEpochs(t *testing.T) {
 		"--device", *device, "--precision", models.BF16, "--out", out,
 		"--set", fmt.Sprint("pretrain.batch=", *batch), "--set", fmt.Sprint("pretrain.max_images=", 4*stages**steps**batch))
 	for stage := range stages {
-		history, err := run.Dir(out).Stage(run.Pretraining, run.SnapshotName(stage)).History()
+		history, err := run.Dir(out).Stage(run.Pretraining, method.SnapshotName(stage)).History()
 		require.NoError(t, err)
 		t.Logf("stage %d: %.0f images/s end to end, with %.0f%% of the time spent waiting for input",
 			stage+1, float64(history.Steps**batch)/history.Seconds, 100*history.InputSeconds/history.Seconds)

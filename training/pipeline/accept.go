@@ -127,7 +127,7 @@ func (o ExportOptions) describeAll(ctx context.Context, paths []string, rules ac
 
 // describe measures at most limit frames of a file, evenly spaced.
 func describe(ctx context.Context, path string, limit int, rules accept.Rules, preprocess dicomio.Preprocess) (samples []accept.Sample, err error) {
-	file, err := dicomio.ReadFile(path)
+	file, err := preprocess.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -136,12 +136,14 @@ func describe(ctx context.Context, path string, limit int, rules accept.Rules, p
 	}
 	count := min(limit, file.Frames())
 	for i := range count {
-		input, err := file.Input(ctx, (2*i+1)*file.Frames()/(2*count), preprocess)
+		inputs, err := file.Inputs(ctx, (2*i+1)*file.Frames()/(2*count), preprocess)
 		if err != nil {
 			return nil, err
 		}
-		if sample := accept.Describe(input.Pixels); !sample.Blank() {
-			samples = append(samples, sample)
+		for _, input := range inputs {
+			if sample := accept.Describe(input.Pixels); !sample.Blank() {
+				samples = append(samples, sample)
+			}
 		}
 	}
 	if samples == nil {

@@ -2,12 +2,13 @@ package pipeline
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/recipe"
@@ -21,6 +22,11 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	}
 	train, held := split.Train, split.Validation
 	train.Log()
+	if ofHips := train.Samples[0].Hip != ""; ofHips && !r.Preprocess.NeedsLandmarks() {
+		return nil, fmt.Errorf("the labels of %s are of hips, and the recipe sees whole images", train.Source)
+	} else if !ofHips && r.Preprocess.NeedsLandmarks() {
+		return nil, fmt.Errorf("the recipe sees hips, and the labels of %s are of whole images", train.Source)
+	}
 	slog.Info("split", "train", len(train.Samples), "validation", len(held.Samples), "held_out_for_testing", len(split.Test.Samples))
 	if held.Source != train.Source {
 		slog.Info("read validation labels", "from", held.Source, "training_images_of_its_patients_left_out", split.Overlap)
@@ -40,17 +46,6 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	return &split, nil
 }
 
-// fingerprint reads a split's images for its labelledFingerprint.
-func fingerprint(ctx context.Context, split *dataset.Split) (string, error) {
-	digests, err := dataset.Digests(ctx, slices.Concat(split.Train.Paths(), split.Validation.Paths()))
-	return labelledFingerprint(split, digests[:len(split.Train.Samples)], digests[len(split.Train.Samples):]), err
-}
-
-// labelledFingerprint sums up a split's classes, labels and the digests of its images.
-func labelledFingerprint(split *dataset.Split, train, validation []string) string {
-	digest := sha256.New()
-	for i, set := range []dataset.Set{split.Train, split.Validation} {
-		fmt.Fprintf(digest, "%s %q %s %v\n", set.Task, set.Classes, dataset.Fingerprint([][]string{train, validation}[i]), set.Labels())
-	}
-	return fmt.Sprintf("%x", digest.Sum(nil))
+func signatureOf(input dicomio.Preprocess, set dataset.Set) network.Signature {
+	return network.Signature{Input: input, Task: set.Task, Classes: len(set.Classes)}
 }

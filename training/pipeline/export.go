@@ -2,22 +2,20 @@ package pipeline
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"image"
-	"io/fs"
 	"log/slog"
 	"strings"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/recipe"
-	"github.com/currimae/currimae/training/run"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 const (
@@ -41,6 +39,8 @@ type ExportOptions struct {
 	Accept       string
 	Rules        RuleChanges
 	Default, Out string
+	// Cache is the folder of a run's decoded images, or empty for the user's.
+	Cache string
 	Streams
 }
 
@@ -57,34 +57,18 @@ func Export(ctx context.Context, o ExportOptions) error {
 		}
 		request.Ensembles = append(request.Ensembles, bundle.Model{Name: name, Members: trimmed(strings.Split(members, ","))})
 	}
-	fill := o.fromWeights
 	if o.Run != "" {
-		fill = o.fromRun
+		return o.fromRun(ctx, request)
 	}
-	split, err := fill(ctx, &request)
-	if err != nil {
-		return err
-	}
+	return o.fromWeights(ctx, request)
+}
+
+// write adds the rules and the pixel check to a request, and writes its bundle.
+func (o ExportOptions) write(ctx context.Context, request export.Request, trainedOn []string) (err error) {
 	if request.Accept, err = o.Rules.apply(request.Accept); err != nil {
 		return err
 	}
-	uses, err := o.uses(ctx, split)
-	if errors.Is(err, fs.ErrNotExist) && o.Data == "" {
-		err = fmt.Errorf("%w; if the run's data has moved, name it with --data", err)
-	}
-	if err != nil {
-		return err
-	}
-	if uses.Recorded() {
-		request.Files[bundle.UsesFile], request.Labels = uses.Encode(), split.Validation.Labels()
-	}
-	if err := o.addPixelCheck(ctx, request.Files, split.Train.Paths(), request.Accept, request.Input); err != nil {
-		return err
-	}
-	if o.Run == "" && o.Accept == "" {
-		slog.Warn("the bundle has no pixel check, so it will score images of any kind; --accept DIR fits one")
-	}
-	if request.Images, err = o.images(ctx, split.Validation.Paths(), request.Input); err != nil {
+	if err := o.addPixelCheck(ctx, request.Files, trainedOn, request.Accept, request.Input); err != nil {
 		return err
 	}
 	manifest, err := export.Write(ctx, request)
@@ -94,72 +78,62 @@ func Export(ctx context.Context, o ExportOptions) error {
 	return report(o.Results, o.Out, manifest)
 }
 
-// fromRun fills request, and returns the run's images.
-func (o ExportOptions) fromRun(ctx context.Context, request *export.Request) (dataset.Split, error) {
-	dir := run.Dir(o.Run)
-	record, err := dir.Record()
-	if err != nil {
-		return dataset.Split{}, err
-	}
-	split, err := dir.Split()
-	if err != nil {
-		return dataset.Split{}, err
-	}
-	request.Input, request.Task, request.Classes = record.Recipe.Preprocess, split.Train.Task, split.Train.Classes
-	for _, name := range networkNames() {
-		set, err := dir.Network(name)
-		if err != nil {
-			return dataset.Split{}, err
-		}
-		classifier := network.ViTOf(record.Recipe.Encoder().Arch, request.Signature(), set)
-		request.Networks = append(request.Networks, export.Network{Name: name, Classifier: classifier, Weights: set})
-	}
-	request.Accept = record.Recipe.Accept
-	if o.Data == "" {
-		return split, nil
-	}
-	moved, err := openSplit(ctx, o.Data, record.Recipe)
-	if err != nil {
-		return dataset.Split{}, err
-	}
-	found, err := fingerprint(ctx, moved)
-	if err == nil && found != record.FinetuneData {
-		err = fmt.Errorf("%s does not hold the images and labels that %s was fine-tuned on", o.Data, dir)
-	}
-	return *moved, err
-}
-
-// fromWeights fills request, and returns the validation images of --data, if any.
-// What the weights were trained on is not known.
-func (o ExportOptions) fromWeights(ctx context.Context, request *export.Request) (labelled dataset.Split, err error) {
+// fromWeights writes the bundle of weights from elsewhere. What they were trained on is not known.
+func (o ExportOptions) fromWeights(ctx context.Context, request export.Request) error {
 	request.Task, request.Classes = bundle.Task(o.Task), trimmed(o.Classes)
 	describe, err := recipe.LoadArch(o.Arch)
 	if err != nil {
-		return dataset.Split{}, err
+		return err
 	}
 	if request.Input, err = recipe.LoadPreprocess(o.Preprocess); err != nil {
-		return dataset.Split{}, err
+		return err
 	}
 	for _, named := range o.Weights {
 		name, path, found := strings.Cut(named, "=")
 		if !found {
-			return dataset.Split{}, fmt.Errorf("--weights %s: write NAME=FILE", named)
+			return fmt.Errorf("--weights %s: write NAME=FILE", named)
 		}
 		set, _, err := weights.Read(path)
 		if err != nil {
-			return dataset.Split{}, err
+			return err
 		}
 		request.Networks = append(request.Networks, export.Network{Name: name, Classifier: describe(request.Signature(), set), Weights: set})
 	}
-	if o.Data == "" {
-		return dataset.Split{}, nil
-	}
-	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Preprocess: request.Input})
+	labelled, err := o.addLabels(ctx, &request)
 	if err != nil {
-		return dataset.Split{}, err
+		return err
 	}
-	labelled.Validation, err = split.Validation.As(request.Task, request.Classes)
-	return labelled, err
+	images, err := o.images(ctx, labelled, request.Input)
+	if err != nil {
+		return err
+	}
+	if request.Images = trainer.InMemory(images); o.Accept == "" {
+		slog.Warn("the bundle has no pixel check, so it will score images of any kind; --accept DIR fits one")
+	}
+	return o.write(ctx, request, nil)
+}
+
+// addLabels gives request the labels of the validation split of --data, if any, and returns its paths.
+func (o ExportOptions) addLabels(ctx context.Context, request *export.Request) ([]string, error) {
+	if o.Data == "" {
+		return nil, nil
+	}
+	split, err := openSplit(ctx, o.Data, recipe.Recipe{Task: request.Task, Validation: outsideValidation, Setup: method.Setup{Preprocess: request.Input}})
+	if err != nil {
+		return nil, err
+	}
+	validation, err := split.Validation.As(request.Task, request.Classes)
+	if err != nil {
+		return nil, err
+	}
+	digests, err := dataset.Digests(ctx, validation.Paths())
+	if err != nil {
+		return nil, err
+	}
+	var uses bundle.Uses
+	uses.Add(bundle.Validated, digests)
+	request.Files[bundle.UsesFile], request.Labels = uses.Encode(), validation.Labels()
+	return validation.Paths(), nil
 }
 
 // images returns the model inputs that export checks on.

@@ -15,9 +15,12 @@ import (
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/run"
 )
+
+var networkNames = []string{"snapshot-1", "snapshot-2", "snapshot-3", "snapshot-4", "soup"}
 
 func tinyOptions(t *testing.T) Options {
 	data := t.TempDir()
@@ -68,7 +71,7 @@ func TestAnInterruptedRunRepeatsNoStageAndEndsLikeAnUnbrokenOne(t *testing.T) {
 	}
 	broken.Progress = io.Discard
 	require.NoError(t, Train(t.Context(), broken))
-	for _, name := range networkNames() {
+	for _, name := range networkNames {
 		require.Equal(t, storedNetwork(t, unbroken.Out, name), storedNetwork(t, broken.Out, name), name)
 	}
 
@@ -114,7 +117,7 @@ func TestTheSoupStartsFromTheMeanOfTheSnapshots(t *testing.T) {
 	for stage := range 4 {
 		snapshot, err := run.Dir(o.Out).Snapshot(stage)
 		require.NoError(t, err)
-		require.InDeltaSlice(t, snapshot[tensor].Data, storedNetwork(t, o.Out, run.SnapshotName(stage))[tensor].Data, 1e-8)
+		require.InDeltaSlice(t, snapshot[tensor].Data, storedNetwork(t, o.Out, method.SnapshotName(stage))[tensor].Data, 1e-8)
 		for i, value := range snapshot[tensor].Data {
 			mean[i] += value / 4
 		}
@@ -132,7 +135,7 @@ func TestARunRefusesOtherInputs(t *testing.T) {
 		return changed
 	}
 	require.ErrorContains(t, Train(t.Context(), with("finetune.epochs=3")), "finetune.epochs was 2 and is now 3")
-	require.ErrorContains(t, Train(t.Context(), with("pretrain.schedule=adaptive")), "pretrain.schedule")
+	require.ErrorContains(t, Train(t.Context(), with("currimae.schedule=adaptive")), "currimae.schedule")
 	require.ErrorContains(t, Finetune(t.Context(), o.Out, with("model.heads=1")), "must stay as")
 	require.NoError(t, Train(t.Context(), with("finetune.micro_batch=2")))
 	reseeded := o
@@ -236,7 +239,7 @@ func TestOutsideWeightsMatchClassesByName(t *testing.T) {
 		Arch: dir + "/arch", Preprocess: dir + "/input", Task: "multilabel", Classes: []string{"large_heart", " opacity"},
 		Data: o.Data, Out: dir + "/bundle", Streams: o.Streams,
 	}
-	for _, name := range networkNames() {
+	for _, name := range networkNames {
 		set := storedNetwork(t, o.Out, name)
 		head := set["head.weight"].Data
 		copy(head, slices.Concat(head[16:], head[:16]))

@@ -45,7 +45,7 @@ func BenchmarkHeap(b *testing.B) {
 				require.NoError(b, trainWeights(b.Context(), Options{
 					Data: data, Recipe: "small", Out: filepath.Join(b.TempDir(), "run"), Cache: b.TempDir(), Streams: Streams{io.Discard, &heap},
 					Set: []string{
-						"model={patch: 4, width: 8, depth: 1, heads: 1}", "preprocess.size=8", "pretrain.masking=[50,50,75,75]",
+						"model={patch: 4, width: 8, depth: 1, heads: 1}", "preprocess.size=8", "currimae.masking=[50,50,75,75]",
 						"pretrain.decoder={width: 8, depth: 1, heads: 1}",
 						"pretrain.max_images=60000", "finetune.max_images=15000", "finetune.batch=64",
 					},

@@ -3,17 +3,18 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/gomlx/compute"
 
-	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/finetune"
+	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/pretrain"
 	"github.com/currimae/currimae/training/run"
 	"github.com/currimae/currimae/training/trainer"
@@ -24,14 +25,15 @@ type training struct {
 	Streams
 	dir             run.Dir
 	record          run.Record
+	plan            method.Plan
 	backend         compute.Backend
 	cache           string
 	checkpointEvery time.Duration
-	// load turns sources into images, task and classes.
-	sources sources
-	images  images
-	task    bundle.Task
-	classes int
+	// load turns sources into the rest.
+	sources         sources
+	images          images
+	signature       network.Signature
+	pretrainingTask bundle.Task
 }
 
 func newTraining(o Options, dir string, record run.Record) (*training, error) {
@@ -39,59 +41,90 @@ func newTraining(o Options, dir string, record run.Record) (*training, error) {
 	record.Devices = []string{cmp.Or(o.Device, models.DeviceCPU)}
 	backend, err := models.Open(o.Device, record.FinetunePrecision)
 	return &training{
-		Streams: o.Streams, dir: run.Dir(dir), record: record, backend: backend,
+		Streams: o.Streams, dir: run.Dir(dir), record: record, plan: record.Recipe.Plan(), backend: backend,
 		cache: o.Cache, checkpointEvery: cmp.Or(o.CheckpointEvery, DefaultCheckpointEvery),
 	}, err
-}
-
-// networkNames lists the snapshots, in the order of their stages, and then their soup.
-func networkNames() (names []string) {
-	for stage := range pretrain.Stages {
-		names = append(names, run.SnapshotName(stage))
-	}
-	return append(names, export.Soup)
 }
 
 func (t *training) snapshots() run.Dir { return cmp.Or(run.Dir(t.record.From), t.dir) }
 
 func (t *training) pretrain(ctx context.Context) error {
-	r := t.record.Recipe
-	job := pretrain.Job{
-		Settings: r.Pretrain, Backend: t.backend, Encoder: r.Encoder(), Seed: t.record.PretrainSeed,
-		Images: t.images.pretraining, Progress: t.Progress,
+	if t.plan.Import != nil {
+		return t.importSnapshots()
 	}
-	return t.runPhase(run.Pretraining, networkNames()[:pretrain.Stages], func(stage int, resume trainer.Resume) (err error) {
-		from := job.Start()
-		if stage > 0 {
-			if from, err = t.dir.State(stage - 1); err != nil {
+	var names []string
+	for stage := range t.plan.Stages {
+		names = append(names, method.SnapshotName(stage))
+	}
+	var stages []pretrain.Stage
+	return t.runPhase(run.Pretraining, names, func(i int, resume trainer.Resume) (err error) {
+		if stages == nil {
+			in := pretrain.Input{Backend: t.backend, Seed: t.record.PretrainSeed, Images: t.images.pretraining, Task: t.pretrainingTask}
+			if stages, err = t.plan.Pretrain(ctx, in); err != nil {
 				return err
 			}
 		}
-		end, err := job.Stage(ctx, stage, from, resume)
-		if err != nil {
-			return err
-		}
-		sheet, err := job.Sheet(stage, end.Weights)
-		if err != nil {
-			return err
-		}
-		return t.dir.SaveSnapshot(stage, end, sheet)
+		stages[i].Seed, stages[i].Resume, stages[i].Progress = t.record.PretrainSeed, resume, t.Progress
+		defer func() { stages[i].Resume = trainer.Resume{} }()
+		return t.pretrainStage(ctx, i, stages[i])
 	})
 }
 
-func (t *training) finetune(ctx context.Context) error {
-	r, names := t.record.Recipe, networkNames()
-	job := finetune.Job{
-		Settings: r.Finetune, Backend: t.backend, Seed: t.record.FinetuneSeed, Progress: t.Progress,
-		Network: vit.Classifier{Encoder: r.Encoder(), Pooling: r.Finetune.Pooling, Task: t.task, Classes: t.classes},
-		Train:   t.images.train, Validation: t.images.validation,
+func (t *training) pretrainStage(ctx context.Context, i int, stage pretrain.Stage) (err error) {
+	var from trainer.State
+	if i == 0 {
+		from = stage.Start()
+	} else if from, err = t.dir.State(i - 1); err != nil {
+		return err
 	}
-	return t.runPhase(run.Finetuning, names, func(i int, resume trainer.Resume) error {
-		encoder, err := t.encoder(names[i])
+	end, err := stage.Run(ctx, t.backend, from)
+	if err != nil {
+		return err
+	}
+	if stage.Sheet != nil {
+		sheet, err := stage.Sheet(end.Weights)
+		if err == nil {
+			err = t.dir.SaveSheet(i, sheet)
+		}
 		if err != nil {
 			return err
 		}
-		end, err := job.Run(ctx, names[i], encoder, resume)
+	}
+	return t.dir.SaveSnapshot(i, end)
+}
+
+// importSnapshots stores none unless all fit, so that a faulty file can be replaced.
+func (t *training) importSnapshots() error {
+	snapshots := map[int]weights.Set{}
+	for stage := range t.plan.Stages {
+		if t.dir.HasSnapshot(stage) {
+			continue
+		}
+		snapshot, err := t.plan.Import(stage)
+		if err != nil {
+			return err
+		}
+		snapshots[stage] = snapshot
+	}
+	for stage, snapshot := range snapshots {
+		if err := t.dir.ImportSnapshot(stage, snapshot); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *training) job() finetune.Job {
+	return finetune.Job{
+		Settings: t.record.Recipe.Finetune, Custom: t.plan.Finetune, Backend: t.backend, Seed: t.record.FinetuneSeed, Progress: t.Progress,
+		Network: t.plan.Classifier(t.signature), Train: t.images.train, Validation: t.images.validation,
+	}
+}
+
+func (t *training) finetune(ctx context.Context) error {
+	names := t.record.Recipe.Networks()
+	return t.runPhase(run.Finetuning, names, func(i int, resume trainer.Resume) error {
+		end, err := t.trainNetwork(ctx, i, resume)
 		if err != nil {
 			return err
 		}
@@ -99,34 +132,51 @@ func (t *training) finetune(ctx context.Context) error {
 	})
 }
 
-// encoder returns the pretrained weights that the named network starts from: one snapshot, or the mean of all.
-func (t *training) encoder(name string) (weights.Set, error) {
-	r := t.record.Recipe
+func (t *training) trainNetwork(ctx context.Context, i int, resume trainer.Resume) (trainer.Checkpoint, error) {
+	encoder, err := t.encoder(t.plan.Networks[i].Stages)
+	if err != nil {
+		return trainer.Checkpoint{}, err
+	}
+	return t.job().Run(ctx, t.plan.Networks[i].Name, encoder, resume)
+}
+
+// encoder returns the mean of the encoders in the snapshots of some stages, or nil for none.
+func (t *training) encoder(stages []int) (weights.Set, error) {
+	if len(stages) == 0 {
+		return nil, nil
+	}
 	var members []weights.Set
-	for stage := range pretrain.Stages {
-		if name != export.Soup && name != run.SnapshotName(stage) {
-			continue
-		}
+	for _, stage := range stages {
 		snapshot, err := t.snapshots().Snapshot(stage)
 		if err != nil {
 			return nil, err
 		}
-		if err := snapshot.Check(r.Pretrain.Network(r.Encoder()).Specs()); err != nil {
-			return nil, fmt.Errorf("%s of %s: %w", run.SnapshotName(stage), t.snapshots(), err)
+		encoder := weights.Set{}
+		for _, spec := range t.plan.Encoder {
+			if tensor, has := snapshot[spec.Name]; has {
+				encoder[spec.Name] = tensor
+			}
 		}
-		members = append(members, snapshot)
+		if err := encoder.Check(t.plan.Encoder); err != nil {
+			return nil, fmt.Errorf("%s of %s: %w", method.SnapshotName(stage), t.snapshots(), err)
+		}
+		members = append(members, encoder)
 	}
 	return weights.Soup(members)
 }
 
 func (t *training) export(ctx context.Context) error {
-	if t.dir.IsExported() {
+	how, err := json.Marshal([]any{t.record.Recipe.Accept, t.record.Recipe.Networks()})
+	if err != nil {
+		return err
+	}
+	if t.dir.IsExported(string(how)) {
 		if exported, err := bundle.Open(t.dir.Bundle()); err == nil {
 			return report(t.Results, t.dir.Bundle(), exported.Manifest)
 		}
 	}
-	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Streams: t.Streams}); err != nil {
+	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Cache: t.cache, Streams: t.Streams}); err != nil {
 		return err
 	}
-	return t.dir.MarkExported()
+	return t.dir.MarkExported(string(how))
 }

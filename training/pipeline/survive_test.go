@@ -118,7 +118,7 @@ func requireSameRun(t *testing.T, want, got Options) {
 			require.Equal(t, string(content(t, want.Out+name)), string(content(t, got.Out+name)))
 		}
 	}
-	for _, name := range networkNames() {
+	for _, name := range networkNames {
 		require.Equal(t, storedNetwork(t, want.Out, name), storedNetwork(t, got.Out, name), name)
 	}
 }

@@ -17,43 +17,41 @@ const (
 	maskLevel   = 128
 )
 
-// Sheet shows what the snapshot of a stage makes of some images, the same ones in every stage. Its rows are the
+// sheet shows what the snapshot of a stage makes of some images, the same ones in every stage. Its rows are the
 // originals, the patches left in view, and those with the hidden ones redrawn.
-func (j Job) Sheet(stage int, snapshot weights.Set) (*image.Gray, error) {
-	examples := make([]trainer.Example, min(sheetImages, j.Images.Len()))
+func (m Masked) sheet(visible int, snapshot weights.Set) (*image.Gray, error) {
+	examples := make([]trainer.Example, min(sheetImages, m.Images.Len()))
 	for i := range examples {
-		examples[i] = trainer.Example{Index: i * j.Images.Len() / len(examples), RNG: trainer.Random(j.Seed, "sheet", i)}
+		examples[i] = trainer.Example{Index: i * m.Images.Len() / len(examples), RNG: trainer.Random(m.Seed, "sheet", i)}
 	}
-	views, orders, err := j.views(examples)
+	views, orders, err := m.views(examples)
 	if err != nil {
 		return nil, err
 	}
-	network := j.Network(j.Encoder)
-	visible := network.Visible(j.Masking[stage])
-	store, err := models.NewStore(j.Backend, snapshot)
+	store, err := models.NewStore(m.Backend, snapshot)
 	if err != nil {
 		return nil, err
 	}
 	defer store.Close()
 	redraw, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		return []*graph.Node{network.Redraw(p, trainer.Levels(inputs[0]), inputs[1], visible)}
+		return []*graph.Node{m.Network.Redraw(p, trainer.Levels(inputs[0]), inputs[1], visible)}
 	})
 	if err != nil {
 		return nil, err
 	}
-	redrawn, err := models.Run(redraw, j.tensors(views, orders)...)
+	redrawn, err := models.Run(redraw, m.tensors(views, orders)...)
 	if err != nil {
 		return nil, err
 	}
 
-	pitch, patch := j.Encoder.Input.Size+sheetGap, j.Encoder.Patch
+	pitch, patch := m.Encoder.Input.Size+sheetGap, m.Encoder.Patch
 	sheet := image.NewGray(image.Rect(0, 0, len(views)*pitch-sheetGap, 3*pitch-sheetGap))
 	for i, view := range views {
 		for row := range 3 {
 			draw.Draw(sheet, view.Rect.Add(image.Pt(i, row).Mul(pitch)), view, image.Point{}, draw.Src)
 		}
-		for _, hidden := range orders[i*network.Patches()+visible : (i+1)*network.Patches()] {
-			left, top := i*pitch+int(hidden)%network.Grid()*patch, int(hidden)/network.Grid()*patch
+		for _, hidden := range orders[i*m.Encoder.Patches()+visible : (i+1)*m.Encoder.Patches()] {
+			left, top := i*pitch+int(hidden)%m.Encoder.Grid()*patch, int(hidden)/m.Encoder.Grid()*patch
 			for k, level := range redrawn[:patch*patch] {
 				x, y := left+k%patch, top+k/patch
 				sheet.Pix[sheet.PixOffset(x, pitch+y)] = maskLevel

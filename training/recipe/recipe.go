@@ -7,15 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 
-	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/models/vit"
-	"github.com/currimae/currimae/training/finetune"
-	"github.com/currimae/currimae/training/pretrain"
+	"github.com/currimae/currimae/training/method"
 )
 
 // Default is the recipe that a file builds on unless it names another.
@@ -26,22 +25,25 @@ var builtin embed.FS
 
 // Recipe is every setting of a run but its data and seed.
 type Recipe struct {
+	// Method is a key of Methods.
+	Method string `json:"method" yaml:"method"`
 	// Task is taken from the layout of the data when it is empty.
 	Task bundle.Task `json:"task,omitempty" yaml:"task"`
 	// NeedsUnlabeled refuses to pretrain on the labelled images for want of others.
 	NeedsUnlabeled bool `json:"needs_unlabeled" yaml:"needs_unlabeled"`
 	// Validation is the share of the labelled images that is held out.
-	Validation float64            `json:"validation" yaml:"validation"`
-	Model      vit.Arch           `json:"model" yaml:"model"`
-	Preprocess dicomio.Preprocess `json:"preprocess" yaml:"preprocess"`
-	Pretrain   pretrain.Settings  `json:"pretrain" yaml:"pretrain"`
-	Finetune   finetune.Settings  `json:"finetune" yaml:"finetune"`
+	Validation   float64 `json:"validation" yaml:"validation"`
+	method.Setup `yaml:",inline"`
+	Methods      `yaml:",inline"`
 	// Accept goes into the bundle, and has no part in training.
 	Accept accept.Rules `json:"accept,omitzero" yaml:"accept"`
 }
 
-// Encoder is the network that the recipe trains.
-func (r Recipe) Encoder() vit.Encoder { return vit.Encoder{Arch: r.Model, Input: r.Preprocess} }
+// Names lists the built-in recipes.
+func Names() string {
+	files, _ := fs.Glob(builtin, "builtin/*.yaml") // only a malformed pattern fails
+	return strings.NewReplacer("builtin/", "", ".yaml", "").Replace(strings.Join(files, ", "))
+}
 
 // Load reads a built-in recipe by its name, or else a YAML file.
 func Load(name string) (Recipe, error) {
@@ -50,7 +52,7 @@ func Load(name string) (Recipe, error) {
 	}
 	text, err := os.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return Recipe{}, fmt.Errorf("recipe %q is no file, and none of small, cxr and oct", name)
+		return Recipe{}, fmt.Errorf("recipe %q is no file, and none of %s", name, Names())
 	}
 	if err != nil {
 		return Recipe{}, err
@@ -77,7 +79,7 @@ func parse(text []byte, defaultBase string) (Recipe, error) {
 	}
 	baseText, err := builtin.ReadFile("builtin/" + base + ".yaml")
 	if err != nil {
-		return Recipe{}, fmt.Errorf("base %q is none of small, cxr and oct", base)
+		return Recipe{}, fmt.Errorf("base %q is none of %s", base, Names())
 	}
 	if file.Recipe, err = parse(baseText, ""); err != nil {
 		return Recipe{}, err
@@ -105,6 +107,11 @@ func (r Recipe) With(settings []string) (Recipe, error) {
 	if err := r.validate(); err != nil {
 		return Recipe{}, fmt.Errorf("recipe: %w", err)
 	}
+	for _, setting := range settings {
+		if key := strings.TrimSpace(setting[:strings.IndexAny(setting, ".=")]); key != r.Method && r.byName()[key] != nil {
+			return Recipe{}, fmt.Errorf("--set %s would change nothing, as the method is %s", setting, r.Method)
+		}
+	}
 	return r, nil
 }
 
@@ -115,10 +122,10 @@ func (r Recipe) validate() error {
 	if !(r.Validation > 0 && r.Validation <= 0.5) {
 		return errors.New("validation must be above 0 and at most 0.5")
 	}
-	if err := r.Encoder().Validate(); err != nil {
-		return err
+	if err := r.Preprocess.Validate(); err != nil {
+		return fmt.Errorf("preprocess: %w", err)
 	}
-	if err := r.Pretrain.Validate(r.Encoder()); err != nil {
+	if err := r.Pretrain.Validate(); err != nil {
 		return fmt.Errorf("pretrain: %w", err)
 	}
 	if err := r.Finetune.Validate(); err != nil {
@@ -126,6 +133,15 @@ func (r Recipe) validate() error {
 	}
 	if err := r.Accept.Validate(); err != nil {
 		return fmt.Errorf("accept: %w", err)
+	}
+	if r.Own() == nil {
+		return fmt.Errorf("method must be one of %s, not %q", strings.Join(slices.Sorted(maps.Keys(r.byName())), ", "), r.Method)
+	}
+	if len(r.Init) > 0 && r.Method != outside {
+		return fmt.Errorf("init needs the method %s, not %s", outside, r.Method)
+	}
+	if err := r.Own().Validate(r.Setup); err != nil {
+		return fmt.Errorf("%s: %w", r.Method, err)
 	}
 	return nil
 }

@@ -36,8 +36,8 @@ func TestThePapersRecipes(t *testing.T) {
 		require.Equal(t, task, r.Task)
 		require.True(t, r.NeedsUnlabeled)
 		require.Equal(t, modeltest.ViTS(), r.Encoder())
-		require.Equal(t, 22_135_296, modeltest.Count(r.Pretrain.Network(r.Encoder()).Specs()))
-		require.Equal(t, [4]int{60, 70, 80, 90}, r.Pretrain.Masking)
+		require.Equal(t, 22_135_296, modeltest.Count(r.Autoencoder().Specs()))
+		require.Equal(t, [4]int{60, 70, 80, 90}, r.CurriMAE.Masking)
 		betas := [2]float64{0.9, 0.99}
 		require.Equal(t, trainer.Settings{Epochs: 800, Batch: 256, MicroBatch: 8, BaseRate: 1.5e-4, Betas: betas, WeightDecay: 0.05}, r.Pretrain.Settings)
 		require.Equal(t, trainer.Settings{
@@ -65,10 +65,10 @@ func TestWhatTheRecipesAccept(t *testing.T) {
 func TestAFileAndSettingsChangeOnlyWhatTheyName(t *testing.T) {
 	want, err := load("oct")
 	require.NoError(t, err)
-	want.Pretrain.Schedule, want.Finetune.Epochs, want.Finetune.BaseRate = "adaptive", 2, 1e-3
-	want.Pretrain.Masking, want.Finetune.Augment.Flip = [4]int{50, 60, 70, 75}, false
-	got, err := load(yamlFile(t, "\ufeffbase: oct\r\npretrain:\r\n  schedule: adaptive\r\n"),
-		"finetune.epochs=2", "finetune.base_rate=1e-3", "pretrain.masking=[50,60,70,75]", "finetune.augment.flip=false")
+	want.CurriMAE.Schedule, want.Finetune.Epochs, want.Finetune.BaseRate = "adaptive", 2, 1e-3
+	want.CurriMAE.Masking, want.Finetune.Augment.Flip = [4]int{50, 60, 70, 75}, false
+	got, err := load(yamlFile(t, "\ufeffbase: oct\r\ncurrimae:\r\n  schedule: adaptive\r\n"),
+		"finetune.epochs=2", "finetune.base_rate=1e-3", "currimae.masking=[50,60,70,75]", "finetune.augment.flip=false")
 	require.NoError(t, err)
 	require.Equal(t, want, got)
 }
@@ -80,17 +80,21 @@ func TestBadSettingsNameTheirFault(t *testing.T) {
 		"finetune.epochs=many":             "many",
 		"finetune.epochs=2.5":              "finetune.epochs must be a whole number, not 2.5",
 		"model={depth: 1.5}":               "model.depth must be a whole number",
-		"pretrain.masking=[60,70,80,90.5]": "pretrain.masking must be a whole number",
+		"currimae.masking=[60,70,80,90.5]": "currimae.masking must be a whole number",
 		"accept.age_from=-1":               "accept: an age must be",
 		"finetune.epochs=0":                "finetune: epochs",
 		"finetune.base_rate=.nan":          "base_rate",
 		"finetune.base_rate=0,001":         "--set finetune.base_rate=0,001",
 		"model.heads=7":                    "multiple of 4 and of the 7 heads",
 		"model.patch=7":                    "do not tile",
-		"pretrain.masking=[60,70,80]":      "--set pretrain.masking",
-		"pretrain.masking=[60,70,80,99]":   "masking 99%",
-		"pretrain.masking=[.6,.7,.8,.9]":   "masking",
-		"pretrain.schedule=fast":           "fixed or adaptive",
+		"currimae.masking=[60,70,80]":      "--set currimae.masking",
+		"currimae.masking=[60,70,80,99]":   "masking 99%",
+		"currimae.masking=[.6,.7,.8,.9]":   "masking",
+		"currimae.schedule=fast":           "fixed or adaptive",
+		"method=moco":                      "method must be one of currimae, ",
+		"mae.masking=60":                   "would change nothing",
+		"model.kind=resnet":                "needs model.kind vit",
+		"init=[a]":                         "init needs the method outside",
 		"task=binary":                      "multilabel or multiclass",
 	} {
 		_, err := load("small", setting)
@@ -100,7 +104,7 @@ func TestBadSettingsNameTheirFault(t *testing.T) {
 	_, err := load(yamlFile(t, "preprocess: {size: 63.9}"))
 	require.ErrorContains(t, err, "preprocess.size must be a whole number")
 	_, err = load("smal")
-	require.ErrorContains(t, err, "none of small, cxr and oct")
+	require.ErrorContains(t, err, "none of cxr, ")
 }
 
 func TestPreprocessFilesLeaveNothingToGuess(t *testing.T) {

@@ -20,10 +20,8 @@ const keptCheckpoints = 2
 // checkpointName captures the name of the stage.
 var checkpointName = regexp.MustCompile(`^(.+)\.step-\d+\.safetensors$`)
 
-// parts names the sets of a checkpoint, by the prefix of their tensors in its file.
-func parts(c *trainer.Checkpoint) map[string]*weights.Set {
-	return map[string]*weights.Set{"weights": &c.Weights, "moments": &c.Moments, "best": &c.Best}
-}
+// The parts of a checkpoint are the prefixes of their tensors in its file. A recent epoch's part is its number.
+const weightsPart, momentsPart, bestPart = "weights", "moments", "best"
 
 // checkpoints lists the paths of the stage's checkpoints, the oldest first.
 func (s Stage) checkpoints() (paths []string, err error) {
@@ -45,9 +43,12 @@ func (s Stage) SaveCheckpoint(checkpoint trainer.Checkpoint) error {
 	if err != nil {
 		return err
 	}
-	all := weights.Set{}
-	for prefix, set := range parts(&checkpoint) {
-		for name, tensor := range *set {
+	all, parts := weights.Set{}, map[string]weights.Set{weightsPart: checkpoint.Weights, momentsPart: checkpoint.Moments, bestPart: checkpoint.Best}
+	for epoch, set := range checkpoint.Recent {
+		parts[strconv.Itoa(epoch)] = set
+	}
+	for prefix, set := range parts {
+		for name, tensor := range set {
 			all[prefix+"."+name] = tensor
 		}
 	}
@@ -92,14 +93,19 @@ func readCheckpoint(path string) (*trainer.Checkpoint, error) {
 	if err != nil || metadata[checksumKey] == "" || json.Unmarshal([]byte(metadata["history"]), &checkpoint.History) != nil {
 		return nil, fmt.Errorf("%s is damaged: it lacks its step, history or checksum", path)
 	}
-	for prefix, set := range parts(&checkpoint) {
-		for name, tensor := range all {
-			if name, has := strings.CutPrefix(name, prefix+"."); has {
-				if *set == nil {
-					*set = weights.Set{}
-				}
-				(*set)[name] = tensor
-			}
+	parts := map[string]weights.Set{}
+	for name, tensor := range all {
+		part, name, _ := strings.Cut(name, ".")
+		if parts[part] == nil {
+			parts[part] = weights.Set{}
+		}
+		parts[part][name] = tensor
+	}
+	checkpoint.Weights, checkpoint.Moments, checkpoint.Best = parts[weightsPart], parts[momentsPart], parts[bestPart]
+	checkpoint.Recent = map[int]weights.Set{}
+	for part, set := range parts {
+		if epoch, err := strconv.Atoi(part); err == nil {
+			checkpoint.Recent[epoch] = set
 		}
 	}
 	return &checkpoint, nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -16,10 +17,39 @@ import (
 	"github.com/currimae/currimae/training/trainer"
 )
 
-// curve is the points of one stage.
+// curve is the history of one stage.
 type curve struct {
-	name   string
-	points []trainer.Point
+	name string
+	trainer.History
+}
+
+// measure is a column of the table, and a chart. It is nil at a point that lacks it.
+type measure struct {
+	column, title string
+	of            func(curve, trainer.Point) *float64
+}
+
+// measuresOf lists the loss, the rate, the validation cost, and then the terms of the loss.
+func measuresOf(curves []curve) []measure {
+	measures := []measure{
+		{"loss", "training loss", func(_ curve, p trainer.Point) *float64 { return &p.Loss }},
+		{"rate", "learning rate", func(_ curve, p trainer.Point) *float64 { return &p.Rate }},
+		{"validation", "validation cost", func(_ curve, p trainer.Point) *float64 { return p.Validation }},
+	}
+	for _, c := range curves {
+		for _, term := range c.Terms {
+			if slices.ContainsFunc(measures, func(m measure) bool { return m.column == term }) {
+				continue
+			}
+			measures = append(measures, measure{term, term + " loss", func(c curve, p trainer.Point) *float64 {
+				if place := slices.Index(c.Terms, term); place >= 0 {
+					return &p.Terms[place]
+				}
+				return nil
+			}})
+		}
+	}
+	return measures
 }
 
 // WriteCurves writes curves.csv and curves.png for the named stages of a phase, as far as they have come.
@@ -27,7 +57,6 @@ type curve struct {
 func (d Dir) WriteCurves(phase Phase, names []string) error {
 	var curves []curve
 	var steps, epochs int
-	table := []byte("stage,step,epoch,loss,rate,validation\n")
 	for _, name := range names {
 		history, err := d.Stage(phase, name).History()
 		if errors.Is(err, fs.ErrNotExist) {
@@ -39,20 +68,15 @@ func (d Dir) WriteCurves(phase Phase, names []string) error {
 		for i := range history.Curve {
 			p := &history.Curve[i]
 			p.Step, p.Epoch = p.Step+steps, p.Epoch+float64(epochs)
-			table = fmt.Appendf(table, "%s,%d,%.6g,%.6g,%.6g,", name, p.Step, p.Epoch, p.Loss, p.Rate)
-			if p.Validation != nil {
-				table = fmt.Appendf(table, "%.6g", *p.Validation)
-			}
-			table = append(table, '\n')
 		}
-		if curves = append(curves, curve{name, history.Curve}); phase == Pretraining {
+		if curves = append(curves, curve{name, history}); phase == Pretraining {
 			steps, epochs = steps+history.Steps, epochs+history.Epochs
 		}
 	}
 	if len(curves) == 0 {
 		return nil
 	}
-	if err := writeFile(d.path(string(phase), "curves.csv"), table, 0o644); err != nil {
+	if err := writeFile(d.path(string(phase), "curves.csv"), tabulate(curves), 0o644); err != nil {
 		return err
 	}
 	picture, err := drawCurves(curves)
@@ -62,23 +86,34 @@ func (d Dir) WriteCurves(phase Phase, names []string) error {
 	return writeFile(d.path(string(phase), "curves.png"), picture, 0o644)
 }
 
+func tabulate(curves []curve) []byte {
+	table, measures := []byte("stage,step,epoch"), measuresOf(curves)
+	for _, m := range measures {
+		table = fmt.Appendf(table, ",%s", m.column)
+	}
+	for _, c := range curves {
+		for _, p := range c.Curve {
+			table = fmt.Appendf(table, "\n%s,%d,%.6g", c.name, p.Step, p.Epoch)
+			for _, m := range measures {
+				if table = append(table, ','); m.of(c, p) != nil {
+					table = fmt.Appendf(table, "%.6g", *m.of(c, p))
+				}
+			}
+		}
+	}
+	return append(table, '\n')
+}
+
 // drawCurves stacks a chart for each measure that has values.
 func drawCurves(curves []curve) ([]byte, error) {
 	var charts [][]*plot.Plot
-	for _, measure := range []struct {
-		name string
-		of   func(trainer.Point) *float64
-	}{
-		{"training loss", func(p trainer.Point) *float64 { return &p.Loss }},
-		{"validation cost", func(p trainer.Point) *float64 { return p.Validation }},
-		{"learning rate", func(p trainer.Point) *float64 { return &p.Rate }},
-	} {
+	for _, measure := range measuresOf(curves) {
 		chart, drawn := plot.New(), false
-		chart.X.Label.Text, chart.Y.Label.Text, chart.X.Min, chart.Legend.Top = "epoch", measure.name, 0, true
+		chart.X.Label.Text, chart.Y.Label.Text, chart.X.Min, chart.Legend.Top = "epoch", measure.title, 0, true
 		for i, c := range curves {
 			var values plotter.XYs
-			for _, p := range c.points {
-				if value := measure.of(p); value != nil {
+			for _, p := range c.Curve {
+				if value := measure.of(c, p); value != nil {
 					values = append(values, plotter.XY{X: p.Epoch, Y: *value})
 				}
 			}

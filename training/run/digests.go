@@ -25,6 +25,9 @@ func (d Dir) PretrainingDigests() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if record.PretrainData == "" {
+		return nil, nil
+	}
 	if record.From != "" {
 		d = Dir(record.From)
 	}

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/training/recipe"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 // Format is the version of the run folder that this release writes.
@@ -28,6 +30,10 @@ type Record struct {
 	// The fingerprints of the images that each phase reads. The second covers their labels and split too.
 	PretrainData string `json:"pretrain_data"`
 	FinetuneData string `json:"finetune_data,omitempty"`
+	// PretrainLabels is the fingerprint of the pretraining images' labels and landmarks, where the method reads them.
+	PretrainLabels string `json:"pretrain_labels,omitempty"`
+	// Init is the SHA-256 of each of the recipe's init files, which may move.
+	Init []string `json:"init,omitempty"`
 	// FinetuneSkips is the fingerprint of the places of the unreadable images. PretrainData simply lacks them.
 	FinetuneSkips string `json:"finetune_skips,omitempty"`
 	// Versions are those of the programs that have trained in the run, which any version may resume.
@@ -36,27 +42,58 @@ type Record struct {
 	Devices []string `json:"devices"`
 }
 
-// pretraining is what snapshots depend on. The micro-batch may change, as it decides only memory and speed.
+// pretraining is what snapshots depend on.
 func (r Record) pretraining() map[string]any {
-	r.Recipe.Pretrain.MicroBatch, r.Recipe.Pretrain.GPUMicroBatch = 0, 0
-	return map[string]any{
+	own := r.own()
+	delete(own, "finetune")
+	inputs := map[string]any{
 		"the seed": r.PretrainSeed, "the precision": r.PretrainPrecision, "the pretraining data": r.PretrainData,
-		"model": r.Recipe.Model, "preprocess": r.Recipe.Preprocess, "pretrain": r.Recipe.Pretrain,
+		"the labelling of the pretraining data": r.PretrainLabels, "the init data": r.Init,
+		"method": r.Recipe.Method, "model": r.Recipe.Model, "preprocess": r.Recipe.Preprocess, r.Recipe.Method: own,
 	}
+	if r.Recipe.Own() != nil && r.Recipe.Plan().Pretrain != nil {
+		r.Recipe.Pretrain.Settings = r.deciding(r.Recipe.Pretrain.Settings)
+		inputs["pretrain"] = r.Recipe.Pretrain
+	}
+	return inputs
 }
 
 // finetuning is what fine-tuned networks depend on.
 func (r Record) finetuning() map[string]any {
-	r.Recipe.Finetune.MicroBatch, r.Recipe.Finetune.GPUMicroBatch = 0, 0
+	r.Recipe.Finetune.Settings = r.deciding(r.Recipe.Finetune.Settings)
 	inputs := r.pretraining()
 	inputs["the fine-tuning seed"], inputs["the labelled data"], inputs["finetune"] = r.FinetuneSeed, r.FinetuneData, r.Recipe.Finetune
 	inputs["the unreadable part of the labelled data"] = r.FinetuneSkips
-	inputs["the precision of fine-tuning"] = r.FinetunePrecision
+	inputs["the precision of fine-tuning"], inputs[r.Recipe.Method] = r.FinetunePrecision, r.own()
 	return inputs
+}
+
+// own is the tree of the method's settings.
+func (r Record) own() (tree map[string]any) {
+	text, _ := json.Marshal(r.Recipe.Own()) // what cannot be stored fails when the record is
+	_ = json.Unmarshal(text, &tree)
+	return tree
+}
+
+// deciding leaves out the micro-batches, which decide only memory and speed, unless BatchNorm normalises over them.
+func (r Record) deciding(s trainer.Settings) trainer.Settings {
+	signature := network.Signature{Input: r.Recipe.Preprocess, Classes: 1}
+	if r.Recipe.Own() == nil || len(r.Recipe.Plan().Classifier(signature).Statistics()) == 0 {
+		s.MicroBatch, s.GPUMicroBatch = 0, 0
+	}
+	return s
+}
+
+// OtherPretraining names the first difference between the pretraining of two recipes, if there is one.
+func OtherPretraining(before, now recipe.Recipe) error {
+	return changed(Record{Recipe: before}.pretraining(), Record{Recipe: now}.pretraining())
 }
 
 // changed returns an error that names the first input that differs.
 func changed(before, now map[string]any) error {
+	if before["method"] != now["method"] {
+		return firstDifference(".the method", before["method"], now["method"])
+	}
 	var trees [2]any
 	for i, inputs := range []map[string]any{before, now} {
 		text, err := json.Marshal(inputs)
@@ -72,7 +109,8 @@ func changed(before, now map[string]any) error {
 
 func firstDifference(path string, before, now any) error {
 	branches, isTree := before.(map[string]any)
-	if !isTree {
+	others, stillTree := now.(map[string]any)
+	if !isTree || !stillTree {
 		if reflect.DeepEqual(before, now) {
 			return nil
 		}
@@ -81,8 +119,10 @@ func firstDifference(path string, before, now any) error {
 		}
 		return fmt.Errorf("%s was %v and is now %v", path[1:], before, now)
 	}
-	for _, key := range slices.Sorted(maps.Keys(branches)) {
-		if err := firstDifference(path+"."+key, branches[key], now.(map[string]any)[key]); err != nil {
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(branches)), maps.Keys(others))
+	slices.Sort(keys)
+	for _, key := range slices.Compact(keys) {
+		if err := firstDifference(path+"."+key, branches[key], others[key]); err != nil {
 			return err
 		}
 	}

@@ -39,6 +39,9 @@ func (d Dir) Record() (Record, error) {
 	if record.Format > Format {
 		return Record{}, fmt.Errorf("%s has format %d, and this release reads up to %d", d, record.Format, Format)
 	}
+	if err == nil && record.Recipe.Own() == nil {
+		return Record{}, fmt.Errorf("%s was trained with the method %q, which this release lacks", d, record.Recipe.Method)
+	}
 	return record, err
 }
 
@@ -65,6 +68,7 @@ func (d Dir) Begin(record Record, finetunes bool) (release func() error, err err
 	before, err := d.recordIfAny()
 	if err == nil {
 		record.PretrainData, record.FinetuneData, record.FinetuneSkips = before.PretrainData, before.FinetuneData, before.FinetuneSkips
+		record.PretrainLabels = before.PretrainLabels
 		err = d.mayResume(before, record, finetunes)
 	}
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 	"strconv"
 
 	"github.com/currimae/currimae/models/weights"
+	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/trainer"
 )
 
@@ -58,10 +59,7 @@ func (s Stage) finish(set weights.Set, history trainer.History, metadata map[str
 	return s.prune(0)
 }
 
-// SnapshotName names the snapshot of a stage counted from 0, and the network fine-tuned from it.
-func SnapshotName(stage int) string { return fmt.Sprintf("snapshot-%d", stage+1) }
-
-func (d Dir) snapshot(stage int) Stage { return d.Stage(Pretraining, SnapshotName(stage)) }
+func (d Dir) snapshot(stage int) Stage { return d.Stage(Pretraining, method.SnapshotName(stage)) }
 
 func (d Dir) momentsPath(stage int) string {
 	return d.path(string(Pretraining), fmt.Sprintf("moments-%d%s", stage+1, weightsEnding))
@@ -70,15 +68,22 @@ func (d Dir) momentsPath(stage int) string {
 // HasSnapshot reports whether a stage of pretraining is finished.
 func (d Dir) HasSnapshot(stage int) bool { return d.snapshot(stage).Finished() }
 
-// SaveSnapshot finishes a stage of pretraining. The sheet of reconstructions shows patients' images.
-func (d Dir) SaveSnapshot(stage int, end trainer.Checkpoint, sheet image.Image) error {
+// ImportSnapshot stores a snapshot that was made elsewhere.
+func (d Dir) ImportSnapshot(stage int, set weights.Set) error {
+	return writeWeights(d.snapshot(stage).path(weightsEnding), set, map[string]string{})
+}
+
+// SaveSheet stores a stage's reconstructions, which show patients' images.
+func (d Dir) SaveSheet(stage int, sheet image.Image) error {
 	var picture bytes.Buffer
 	if err := png.Encode(&picture, sheet); err != nil {
 		return err
 	}
-	if err := writeFile(d.snapshot(stage).path(".png"), picture.Bytes(), 0o600); err != nil {
-		return err
-	}
+	return writeFile(d.snapshot(stage).path(".png"), picture.Bytes(), 0o600)
+}
+
+// SaveSnapshot finishes a stage of pretraining.
+func (d Dir) SaveSnapshot(stage int, end trainer.Checkpoint) error {
 	metadata := map[string]string{"steps": strconv.Itoa(end.Steps)}
 	if err := writeWeights(d.momentsPath(stage), end.Moments, metadata); err != nil {
 		return err
@@ -86,7 +91,7 @@ func (d Dir) SaveSnapshot(stage int, end trainer.Checkpoint, sheet image.Image) 
 	return d.snapshot(stage).finish(end.Weights, end.History, metadata)
 }
 
-// Snapshot reads the autoencoder's weights after a stage.
+// Snapshot reads the weights after a stage.
 func (d Dir) Snapshot(stage int) (weights.Set, error) {
 	set, _, err := readWeights(d.snapshot(stage).path(weightsEnding))
 	return set, err
@@ -118,11 +123,14 @@ func (d Dir) SaveNetwork(name string, end trainer.Checkpoint) error {
 
 func (d Dir) exportMark() string { return d.path(string(Finetuning), ".exported") }
 
-// MarkExported notes that the bundle holds the networks as they are now.
-func (d Dir) MarkExported() error { return os.WriteFile(d.exportMark(), nil, 0o644) }
+// MarkExported notes that the bundle holds the networks as they are now, and how it was written.
+func (d Dir) MarkExported(how string) error { return os.WriteFile(d.exportMark(), []byte(how), 0o644) }
 
-// IsExported reports whether no network has been saved since MarkExported.
-func (d Dir) IsExported() bool { return exists(d.exportMark()) }
+// IsExported reports whether no network has been saved since MarkExported was told the same.
+func (d Dir) IsExported(how string) bool {
+	marked, err := os.ReadFile(d.exportMark())
+	return err == nil && string(marked) == how
+}
 
 // Network reads the weights of a fine-tuned network.
 func (d Dir) Network(name string) (weights.Set, error) {

@@ -15,7 +15,9 @@ const curvePoints = 200
 type Checkpoint struct {
 	State
 	// Best is the weights after the epoch History.BestEpoch, or nil before the first validation.
-	Best    weights.Set
+	Best weights.Set
+	// Recent is the weights after those epochs that the cycle's Keeping may yet choose.
+	Recent  map[int]weights.Set
 	History History
 }
 
@@ -43,7 +45,7 @@ type History struct {
 	Epochs int `json:"epochs"`
 	// Loss is the mean over the latest epoch.
 	Loss float64 `json:"loss"`
-	// BestEpoch counts from 1, and is the earliest with the lowest validation cost.
+	// BestEpoch counts from 1, and is the one that the cycle's Keeping chose.
 	BestEpoch int     `json:"best_epoch,omitempty"`
 	BestCost  float64 `json:"best_cost,omitempty"`
 	// Seconds covers steps and validation, but not saving, nor work that a kill lost. InputSeconds is the part of
@@ -52,8 +54,10 @@ type History struct {
 	InputSeconds    float64 `json:"input_seconds"`
 	SecondsPerEpoch float64 `json:"seconds_per_epoch"`
 	// PeakBytes is the most resident memory seen after a step, without mapped files such as the image cache.
-	PeakBytes uint64  `json:"peak_bytes"`
-	Curve     []Point `json:"curve"`
+	PeakBytes uint64 `json:"peak_bytes"`
+	// Terms names those of each point.
+	Terms []string `json:"terms,omitempty"`
+	Curve []Point  `json:"curve"`
 }
 
 // Point stands for the steps since the point before it.
@@ -64,21 +68,26 @@ type Point struct {
 	// Loss is the mean over the steps, and Rate that of the last.
 	Loss float64 `json:"loss"`
 	Rate float64 `json:"rate"`
+	// Terms are the means of the parts of the loss.
+	Terms []float64 `json:"terms,omitempty"`
 	// Validation is the cost, where the point ends an epoch that was validated.
 	Validation *float64 `json:"validation,omitempty"`
 }
 
 // addStep notes the cycle's next step.
-func (h *History) addStep(c Cycle, loss, rate float64) {
+func (h *History) addStep(c Cycle, loss float64, terms []float64, rate float64) {
 	place := c.placeOf(h.Steps)
 	inPoint := place % ((c.steps() + curvePoints - 1) / curvePoints)
 	if inPoint == 0 {
-		h.Curve = append(h.Curve, Point{})
+		h.Curve = append(h.Curve, Point{Terms: append([]float64(nil), terms...)})
 	}
 	h.Steps++
 	h.Loss += (loss - h.Loss) / float64(place+1)
 	point := &h.Curve[len(h.Curve)-1]
 	point.Loss += (loss - point.Loss) / float64(inPoint+1)
+	for i, term := range terms {
+		point.Terms[i] += (term - point.Terms[i]) / float64(inPoint+1)
+	}
 	point.Step, point.Epoch, point.Rate = h.Steps, float64(h.Steps)/float64(c.stepsPerEpoch()), rate
 }
 

@@ -18,14 +18,29 @@ type Cycle struct {
 	// Each of the Passes epochs shuffles all Images and takes the first PerEpoch.
 	Images, Passes, PerEpoch int
 	DropPartialBatch         bool
+	// Before and After are the steps of other cycles that share one arc of the rate with this one.
+	Before, After int
 	// Inputs makes the inputs of the loss for a micro-batch. Several goroutines call it at once.
 	Inputs func(examples []Example) ([]any, error)
 	// Validate, if set, returns the cost of the weights as they are. It runs after the last epoch, and with
 	// KeepBest after every one.
 	Validate func(ctx context.Context) (float64, error)
 	KeepBest bool
+	Keeping  Keeping
 	Resume   Resume
 	Progress io.Writer
+}
+
+// Steps is the length of the cycle.
+func (c Cycle) Steps() int { return c.fitted().steps() }
+
+// fitted has batches that an epoch can fill.
+func (c Cycle) fitted() Cycle {
+	c.Batch = min(c.Batch, c.PerEpoch)
+	if c.DropPartialBatch {
+		c.PerEpoch -= c.PerEpoch % c.Batch
+	}
+	return c
 }
 
 func (c Cycle) stepsPerEpoch() int    { return (c.PerEpoch + c.Batch - 1) / c.Batch }
@@ -44,16 +59,14 @@ type fitting struct {
 
 // Fit runs a cycle, or the rest of it, and returns what it leaves. The trainer must be made from c.Resume.State.
 func (t *Trainer) Fit(ctx context.Context, c Cycle) (Checkpoint, error) {
-	c.Batch = min(c.Batch, c.PerEpoch)
+	c = c.fitted()
 	c.MicroBatch = t.microBatch(c.Settings)
-	if c.DropPartialBatch {
-		c.PerEpoch -= c.PerEpoch % c.Batch
-	}
 	f := &fitting{Cycle: c, trainer: t}
 	if from := c.Resume.From; from != nil {
-		f.now = Checkpoint{Best: from.Best, History: from.History}
+		f.now = Checkpoint{Best: from.Best, Recent: from.Recent, History: from.History}
 		f.Resume.From = nil
 	}
+	f.now.History.Terms = t.objective.Terms
 	debug.FreeOSMemory() // what came before is no part of this cycle's peak
 	if err := f.run(ctx); err != nil {
 		return Checkpoint{}, err
@@ -102,10 +115,10 @@ func (f *fitting) run(ctx context.Context) error {
 }
 
 func (f *fitting) step(ctx context.Context, batch []MicroBatch) error {
-	rate := f.Rate(f.now.History.Steps, f.steps())
+	rate := f.Rate(f.Before+f.now.History.Steps, f.Before+f.steps()+f.After)
 	loss, err := f.trainer.Step(ctx, batch, rate)
 	if err == nil {
-		f.now.History.addStep(f.Cycle, loss, rate)
+		f.now.History.addStep(f.Cycle, loss, f.trainer.terms, rate)
 	}
 	return err
 }
@@ -117,14 +130,14 @@ func (f *fitting) endEpoch(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if history.BestEpoch == 0 || cost < history.BestCost {
-			best, err := f.trainer.Read(f.trainer.specs)
-			if err != nil {
-				return err
-			}
-			f.now.Best, history.BestEpoch, history.BestCost = best, history.Epochs+1, cost
+		latest, err := f.trainer.Read(f.trainer.objective.Stored())
+		if err != nil {
+			return err
 		}
 		history.Curve[len(history.Curve)-1].Validation = &cost
+		if err := f.keep(latest); err != nil {
+			return err
+		}
 	}
 	history.Epochs++
 	return nil

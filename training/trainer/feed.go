@@ -13,21 +13,6 @@ import (
 	"github.com/gomlx/gomlx/core/tensors"
 )
 
-// Images is a list of decoded images that several goroutines may read. Nobody may change an image that it gives.
-type Images interface {
-	Len() int
-	Image(i int) (*image.Gray, error)
-}
-
-// InMemory is Images that are few enough for the heap.
-type InMemory []*image.Gray
-
-// Len is the number of images.
-func (m InMemory) Len() int { return len(m) }
-
-// Image never fails.
-func (m InMemory) Image(i int) (*image.Gray, error) { return m[i], nil }
-
 // Bytes lays model inputs out as the tensor [batch,1,size,size] of grey levels, a quarter of their size as floats.
 func Bytes(images []*image.Gray) *tensors.Tensor {
 	pixels := make([]uint8, 0, len(images)*len(images[0].Pix))

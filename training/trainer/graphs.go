@@ -9,21 +9,30 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/currimae/currimae/models"
+	"github.com/currimae/currimae/models/conv"
 	"github.com/currimae/currimae/models/weights"
 )
 
-// gradientGraph takes the micro-batch's share of the batch, then the inputs of loss.
-func (t *Trainer) gradientGraph(loss Loss, slot int) models.GraphFn {
+// gradientGraph takes the micro-batch's share of the batch, then the inputs of the loss. It gives that share of
+// the loss, and then of each term.
+func (t *Trainer) gradientGraph(slot int) models.GraphFn {
 	return func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		value := graph.Mul(loss(p, inputs[1:]), inputs[0])
-		nodes := make([]*graph.Node, len(t.specs))
-		for i, spec := range t.specs {
+		share, specs, outcome := inputs[0], t.objective.Specs, t.objective.Loss(p, inputs[1:])
+		value := graph.Mul(outcome.Loss, share)
+		nodes := make([]*graph.Node, len(specs))
+		for i, spec := range specs {
 			nodes[i] = p(spec.Name)
 		}
 		for i, gradient := range autodiff.Gradient(value, nodes...) {
-			t.Assign(gradientSlot(slot)+t.specs[i].Name, gradient)
+			t.Assign(gradientSlot(slot)+specs[i].Name, gradient)
 		}
-		return []*graph.Node{value}
+		for _, spec := range t.objective.Statistics {
+			t.Assign(gradientSlot(slot)+spec.Name, graph.Mul(outcome.Statistics[spec.Name], share))
+		}
+		if len(t.objective.Terms) == 0 {
+			return []*graph.Node{value}
+		}
+		return []*graph.Node{graph.Mul(graph.Stack(slices.Concat([]*graph.Node{outcome.Loss}, outcome.Terms), 0), share)}
 	}
 }
 
@@ -37,12 +46,17 @@ func (t *Trainer) collectGraph(specs []weights.Spec, lastSlot int) models.GraphF
 	}
 }
 
-// updateGraph takes the learning rate and the two bias corrections.
+// updateGraph takes the learning rate and the two bias corrections. It moves running statistics towards the mean of
+// the micro-batches'.
 func (t *Trainer) updateGraph(specs []weights.Spec, lastSlot int) models.GraphFn {
 	return func(p models.Params, inputs []*graph.Node) []*graph.Node {
 		rate := inputs[0]
 		for _, spec := range specs {
 			name := spec.Name
+			if slices.ContainsFunc(t.objective.Statistics, func(s weights.Spec) bool { return s.Name == name }) {
+				t.Assign(name, graph.Add(graph.MulScalar(p(name), 1-conv.Momentum), graph.MulScalar(sumOfSlots(p, name, lastSlot), conv.Momentum)))
+				continue
+			}
 			first, second := t.optimiser.moments(p(firstMoment+name), p(secondMoment+name), sumOfSlots(p, name, lastSlot))
 			rule := t.optimiser.Rule(name, spec.Shape)
 			t.Assign(name, rule.step(p(name), graph.Mul(first, inputs[1]), graph.Mul(second, inputs[2]), rate))

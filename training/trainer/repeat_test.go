@@ -26,7 +26,7 @@ func TestStepsGiveTheSameBitsOnAnyNumberOfCores(t *testing.T) {
 	images := phantom.Series(32, 40)
 	train := func(backend compute.Backend, cores int) State {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(cores))
-		trainer, err := New(backend, network.Specs(), State{Weights: modeltest.Weights(network.Specs(), 1)}, optimiser, loss, cores)
+		trainer, err := New(backend, Minimise(network.Specs(), loss), State{Weights: modeltest.Weights(network.Specs(), 1)}, optimiser, cores)
 		require.NoError(t, err)
 		defer trainer.Close()
 		for _, parts := range []int{5, 1, 2} {

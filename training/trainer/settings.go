@@ -26,6 +26,8 @@ type Settings struct {
 	GPUMicroBatch int     `json:"gpu_micro_batch" yaml:"gpu_micro_batch"`
 	BaseRate      float64 `json:"base_rate" yaml:"base_rate"`
 	MinRate       float64 `json:"min_rate" yaml:"min_rate"`
+	// ConstantRate trains at BaseRate itself throughout, whatever the batch.
+	ConstantRate bool `json:"constant_rate" yaml:"constant_rate"`
 	// Warmup is the share of each cycle in which the rate climbs from 0 to its peak.
 	Warmup      float64    `json:"warmup" yaml:"warmup"`
 	Betas       [2]float64 `json:"betas" yaml:"betas,flow"`
@@ -78,6 +80,9 @@ func (s Settings) Length(images, minEpochs int) (epochs, perEpoch int) {
 
 // Rate is the learning rate at a step, counted from 0, of a cycle: a linear warm-up, then half a cosine.
 func (s Settings) Rate(step, steps int) float64 {
+	if s.ConstantRate {
+		return s.BaseRate
+	}
 	peak := s.BaseRate * float64(s.Batch) / referenceBatch
 	floor := min(s.MinRate, peak)
 	progress := float64(step) / float64(steps)

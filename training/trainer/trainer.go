@@ -25,7 +25,7 @@ const (
 	secondMoment = "adam_second."
 )
 
-// gradientSlot holds one micro-batch's gradients. Slot 0 also collects those of the others.
+// gradientSlot holds one micro-batch's gradients, and its share of the batch's statistics. Slot 0 also collects those of the others.
 func gradientSlot(slot int) string { return fmt.Sprintf("gradient%d.", slot) }
 
 // Loss builds the mean loss of one micro-batch.
@@ -48,42 +48,46 @@ type MicroBatch struct {
 // Trainer updates the weights in its Store.
 type Trainer struct {
 	*models.Store
-	specs     []weights.Spec
+	objective Objective
 	optimiser AdamW
 	steps     int
 	lanes     int
 	onGPU     bool
+	// terms are the means of the objective's over the latest step.
+	terms []float64
 	// differentiate[n] fills slot n. collect[n] and update[n] add up slots 0 to n, each lane for some of the weights.
 	differentiate   []*model.Exec
 	collect, update [][]*model.Exec
 }
 
-// New returns a trainer of the weights that specs name, starting from state.
+// New returns a trainer of the objective's weights, starting from state.
 // It computes as many micro-batches side by side as it has lanes, whose number has no effect on the result.
-func New(backend compute.Backend, specs []weights.Spec, state State, optimiser AdamW, loss Loss, lanes int) (*Trainer, error) {
-	if err := state.Weights.Check(specs); err != nil {
+func New(backend compute.Backend, objective Objective, state State, optimiser AdamW, lanes int) (*Trainer, error) {
+	if err := state.Weights.Check(objective.Stored()); err != nil {
 		return nil, err
 	}
 	if models.OnGPU(backend) {
 		lanes = 1
 	}
-	prefixes := []string{firstMoment, secondMoment}
+	moments := shadows(objective.Specs, firstMoment, secondMoment)
+	all := weights.Init(moments, nil)
 	for slot := range lanes + 1 {
-		prefixes = append(prefixes, gradientSlot(slot))
+		maps.Copy(all, weights.Init(shadows(objective.Stored(), gradientSlot(slot)), nil))
 	}
-	all := weights.Init(shadows(specs, prefixes...), nil)
 	if state.Moments != nil {
-		if err := state.Moments.Check(shadows(specs, firstMoment, secondMoment)); err != nil {
+		if err := state.Moments.Check(moments); err != nil {
 			return nil, err
 		}
 	}
 	maps.Copy(all, state.Weights)
 	maps.Copy(all, state.Moments)
+	maps.Copy(all, objective.Frozen)
+	objective.Frozen = nil
 	store, err := models.NewStore(backend, all)
 	if err != nil {
 		return nil, err
 	}
-	t := &Trainer{Store: store, specs: specs, optimiser: optimiser, steps: state.Steps, lanes: lanes, onGPU: models.OnGPU(backend)}
+	t := &Trainer{Store: store, objective: objective, optimiser: optimiser, steps: state.Steps, lanes: lanes, onGPU: models.OnGPU(backend)}
 	compile := func(fn models.GraphFn) *model.Exec {
 		exec, compileErr := store.Compile(fn)
 		err = cmp.Or(err, compileErr)
@@ -91,10 +95,10 @@ func New(backend compute.Backend, specs []weights.Spec, state State, optimiser A
 	}
 	for slot := range lanes + 1 {
 		var collect, update []*model.Exec
-		for _, shard := range shards(specs, lanes) {
+		for _, shard := range shards(objective.Stored(), lanes) {
 			collect, update = append(collect, compile(t.collectGraph(shard, slot))), append(update, compile(t.updateGraph(shard, slot)))
 		}
-		t.differentiate = append(t.differentiate, compile(t.gradientGraph(loss, slot)))
+		t.differentiate = append(t.differentiate, compile(t.gradientGraph(slot)))
 		t.collect, t.update = append(t.collect, collect), append(t.update, update)
 	}
 	return t, err
@@ -124,7 +128,7 @@ func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss floa
 	for _, part := range batch {
 		images += part.Images
 	}
-	lastSlot = -1
+	lastSlot, t.terms = -1, make([]float64, len(t.objective.Terms))
 	for wave := range slices.Chunk(batch, t.lanes) {
 		if err := ctx.Err(); err != nil {
 			return 0, 0, err
@@ -150,6 +154,9 @@ func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss floa
 		}
 		for _, partLoss := range losses {
 			loss += float64(partLoss[0])
+			for i, term := range partLoss[1:] {
+				t.terms[i] += float64(term)
+			}
 		}
 	}
 	return loss, lastSlot, nil
@@ -169,11 +176,11 @@ func runAll(execs []*model.Exec, inputs ...any) error {
 
 // State copies out the weights and moments.
 func (t *Trainer) State() (State, error) {
-	values, err := t.Read(t.specs)
+	values, err := t.Read(t.objective.Stored())
 	if err != nil {
 		return State{}, err
 	}
-	moments, err := t.Read(shadows(t.specs, firstMoment, secondMoment))
+	moments, err := t.Read(shadows(t.objective.Specs, firstMoment, secondMoment))
 	return State{Weights: values, Moments: moments, Steps: t.steps}, err
 }
 

@@ -52,9 +52,9 @@ func newMeanFinder(t *testing.T, state State) *Trainer {
 		state.Weights = weights.Init(specs, nil)
 	}
 	optimiser := AdamW{Betas: [2]float64{0.9, 0.99}, Rule: func(string, []int) Rule { return Rule{RateScale: 0.5, WeightDecay: 0.1} }}
-	trainer, err := New(models.CPU(), specs, state, optimiser, func(p models.Params, inputs []*graph.Node) *graph.Node {
+	trainer, err := New(models.CPU(), Minimise(specs, func(p models.Params, inputs []*graph.Node) *graph.Node {
 		return graph.ReduceAllMean(graph.Square(graph.Sub(inputs[0], p("w"))))
-	}, 2)
+	}), state, optimiser, 2)
 	require.NoError(t, err)
 	t.Cleanup(trainer.Close)
 	return trainer

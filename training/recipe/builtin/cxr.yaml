@@ -1,17 +1,18 @@
 # CurriMAE on chest radiographs, as in Yoon and Kang 2025, PeerJ Computer Science 11:e3019.
 # The paper pretrains on CheXpert and ChestX-ray14, and fine-tunes on PediCXR.
+method: currimae
 needs_unlabeled: true
 validation: 0.2
-model: {patch: 16, width: 384, depth: 12, heads: 6}
+model: {kind: vit, patch: 16, width: 384, depth: 12, heads: 6, resnet: {width: 64, depths: [3, 4, 6, 3]}}
 preprocess:
   size: 224
   resize: 256
   mean: [0.485, 0.456, 0.406]
   std: [0.229, 0.224, 0.225]
+currimae: {masking: [60, 70, 80, 90], schedule: fixed}
+mae: {masking: 75, warmup: 0.05} # 40 of the 800 epochs
 pretrain:
   decoder: {width: 128, depth: 2, heads: 16}
-  masking: [60, 70, 80, 90]
-  schedule: fixed
   epochs: 800
   max_images: 0
   batch: 256
@@ -35,6 +36,7 @@ finetune:
   weight_decay: 0.05
   layer_decay: 0.55
   drop_path: 0.2
+  share: 1
   balance_labels: true
   keep: best
   augment: {min_area: 0.08, flip: true, operations: 2, magnitude: 6}

@@ -1,16 +1,17 @@
 # The whole method in minutes on two cores, for sets of some hundreds to some thousands of images.
+method: currimae
 needs_unlabeled: false
 validation: 0.2
-model: {patch: 8, width: 128, depth: 4, heads: 4}
+model: {kind: vit, patch: 8, width: 128, depth: 4, heads: 4, resnet: {width: 16, depths: [1, 1, 1, 1]}}
 preprocess:
   size: 64
   resize: 0
   mean: [0.449]
   std: [0.226]
+currimae: {masking: [60, 70, 80, 90], schedule: fixed}
+mae: {masking: 75, warmup: 0.05}
 pretrain:
   decoder: {width: 64, depth: 1, heads: 2}
-  masking: [60, 70, 80, 90]
-  schedule: fixed
   epochs: 400
   max_images: 100000
   batch: 64
@@ -34,6 +35,7 @@ finetune:
   weight_decay: 0.05
   layer_decay: 1
   drop_path: 0.1
+  share: 1
   balance_labels: false
   keep: last
   augment: {min_area: 0.8, flip: false, operations: 0, magnitude: 0}

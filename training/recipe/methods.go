@@ -1,0 +1,57 @@
+package recipe
+
+import (
+	"encoding/json"
+	"reflect"
+
+	"github.com/currimae/currimae/training/method"
+	"github.com/currimae/currimae/training/method/baseline"
+	"github.com/currimae/currimae/training/method/currimae"
+	"github.com/currimae/currimae/training/method/plainmae"
+)
+
+// Methods is the registry. Each field is a method.Method, whose key is both its name and the place of its settings.
+type Methods struct {
+	CurriMAE currimae.Settings `json:"currimae,omitzero" yaml:"currimae"`
+
+	MAE plainmae.Settings `json:"mae,omitzero" yaml:"mae"`
+
+	Scratch    baseline.Scratch    `json:"-" yaml:"scratch"`
+	Supervised baseline.Supervised `json:"-" yaml:"supervised"`
+	Outside    baseline.Outside    `json:"-" yaml:"outside"`
+}
+
+// outside is the method that reads a recipe's init files.
+const outside = "outside"
+
+// byName returns the settings of every method.
+func (m Methods) byName() map[string]method.Method {
+	all := map[string]method.Method{}
+	for field, value := range reflect.ValueOf(m).Fields() {
+		all[field.Tag.Get("yaml")] = value.Interface().(method.Method)
+	}
+	return all
+}
+
+// Own is the settings of the recipe's method, or nil if there is no such method.
+func (r Recipe) Own() method.Method { return r.byName()[r.Method] }
+
+// Plan is what a run of a valid recipe consists of.
+func (r Recipe) Plan() method.Plan { return r.Own().Plan(r.Setup) }
+
+// Networks names those that a run trains and exports, in their order.
+func (r Recipe) Networks() (names []string) {
+	for _, network := range r.Plan().Networks {
+		names = append(names, network.Name)
+	}
+	return names
+}
+
+// From returns the settings that make a recipe start from files of weights, if there are any.
+func From(files []string) []string {
+	if len(files) == 0 {
+		return nil
+	}
+	list, _ := json.Marshal(files) // strings never fail, and JSON is YAML
+	return []string{"method=" + outside, "init=" + string(list)}
+}
