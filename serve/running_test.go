@@ -10,10 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -114,15 +116,26 @@ func (r *running) dicomPort() string {
 	return port
 }
 
-// awaitEmptySpool shows that all is delivered, and that no patient data stays behind.
+// awaitEmptySpool shows that all is delivered, and that no patient data stays behind. It waits for as long as
+// the work moves, as a long backlog takes minutes on a busy machine.
 func awaitEmptySpool(t *testing.T, dir string) {
 	t.Helper()
-	servetest.Await(t, func() bool {
+	var before []string
+	for moved := time.Now(); ; time.Sleep(20 * time.Millisecond) {
 		// In the order that work moves, so that none slips past.
 		instances, _ := filepath.Glob(filepath.Join(dir, "in*", "*"))
 		results, _ := filepath.Glob(filepath.Join(dir, "results", "*"))
-		return len(instances)+len(results) == 0
-	})
+		switch left := append(instances, results...); {
+		case len(left) == 0:
+			return
+		case !slices.Equal(left, before):
+			before, moved = left, time.Now()
+		case time.Since(moved) > time.Minute:
+			var listing strings.Builder
+			err := gateway.ListSpool(&listing, dir, true)
+			require.Fail(t, "the spool has stopped draining", "%d files, such as %s\n%s%v", len(left), left[0], &listing, err)
+		}
+	}
 }
 
 // instance is alone in its study, whose UID is studyOf(number).
