@@ -125,7 +125,7 @@ func awaitEmptySpool(t *testing.T, dir string) {
 		// In the order that work moves, so that none slips past.
 		instances, _ := filepath.Glob(filepath.Join(dir, "in*", "*"))
 		results, _ := filepath.Glob(filepath.Join(dir, "results", "*"))
-		switch left := append(instances, results...); {
+		switch left := slices.Concat(instances, results); {
 		case len(left) == 0:
 			return
 		case !slices.Equal(left, before):
