@@ -13,6 +13,8 @@ const DefaultThreshold = 0.5
 func (m Manifest) StatedThresholds(model Model) map[string]float32 {
 	stated := map[string]float32{}
 	maps.Copy(stated, m.Thresholds)
+	// export lists the default for every class, and nobody has chosen that.
+	maps.DeleteFunc(stated, func(_ string, threshold float32) bool { return threshold == DefaultThreshold })
 	maps.Copy(stated, model.Thresholds)
 	return stated
 }

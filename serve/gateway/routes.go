@@ -106,11 +106,6 @@ func (r *Route) model(catalog *engine.Catalog) (*engine.Model, error) {
 // thresholds are those that the operator set or tuned.
 func (r *Route) thresholds(model *engine.Model) map[string]float32 {
 	stated := model.Bundle.StatedThresholds(model.Record)
-	// export writes the default into the manifest, where nobody has chosen it.
-	maps.DeleteFunc(stated, func(class string, value float32) bool {
-		_, tuned := model.Record.Thresholds[class]
-		return value == bundle.DefaultThreshold && !tuned
-	})
 	for class, value := range r.Thresholds {
 		stated[class] = *value
 	}
