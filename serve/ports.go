@@ -14,11 +14,15 @@ type Ports struct {
 }
 
 // Listen opens the ports, that for DICOM only if its address is given.
-func Listen(httpAddress, dicomAddress string) (ports Ports, err error) {
-	if ports.HTTP, err = net.Listen("tcp", httpAddress); err != nil || dicomAddress == "" {
+func Listen(httpAddress, dicomAddress string) (Ports, error) {
+	return openPorts(httpAddress, dicomAddress, net.Listen)
+}
+
+func openPorts(httpAddress, dicomAddress string, listen func(network, address string) (net.Listener, error)) (ports Ports, err error) {
+	if ports.HTTP, err = listen("tcp", httpAddress); err != nil || dicomAddress == "" {
 		return ports, err
 	}
-	if ports.DICOM, err = net.Listen("tcp", dicomAddress); err != nil {
+	if ports.DICOM, err = listen("tcp", dicomAddress); err != nil {
 		ports.close()
 	}
 	return ports, err

@@ -9,6 +9,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/currimae/currimae/serve/metrics"
 )
 
 func main() {
@@ -25,6 +27,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "currimae",
 		Short:         "From medical images to a served classifier. Research software, not a medical device.",
+		Version:       metrics.BuildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// A failure is one line.
@@ -33,5 +36,7 @@ func rootCommand() *cobra.Command {
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
 	root.AddCommand(serveCommand(), spoolCommand(), scoreCommand(), evalCommand(), benchCommand())
 	root.AddCommand(renderCommand())
+	root.AddCommand(doctorCommand(), versionCommand())
+	offerChoices(root)
 	return root
 }

@@ -20,54 +20,69 @@ import (
 )
 
 func serveCommand() *cobra.Command {
-	var config serve.Config
-	var file, address, dicomAddress, logFormat string
+	var options serveOptions
 	command := &cobra.Command{
 		Use:   "serve --bundle BUNDLE [--spool DIR --results-to URL]",
 		Short: "Score images over HTTP, and for a PACS",
 		Args:  cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) (err error) {
+		RunE: func(command *cobra.Command, _ []string) error {
 			reloads := make(chan os.Signal, 1)
 			signal.Notify(reloads, syscall.SIGHUP)
-			config.Reloads = reloads
-			if file != "" {
-				if err := config.Load(file, command.Flags()); err != nil {
-					return err
-				}
-			}
-			if len(config.Engine.Bundles) == 0 {
-				return errors.New("--bundle must name a bundle's folder")
-			}
-			if min(config.Drain, config.Gateway.RetryFor) <= 0 { // zero would silently mean the default
-				return errors.New("--drain and --retry-for must be longer than 0")
-			}
-			if config.Log, err = newLog(command.ErrOrStderr(), logFormat); err != nil {
+			options.config.Reloads = reloads
+			if err := options.complete(command); err != nil {
 				return err
 			}
-			ports, err := serve.Listen(address, dicomAddress)
+			ports, err := serve.Listen(options.address, options.dicomAddress)
 			if err != nil {
 				return err
 			}
-			memory.LimitHeap(config.Engine.Memory)
-			return serve.Run(command.Context(), ports, config)
+			memory.LimitHeap(options.config.Engine.Memory)
+			return serve.Run(command.Context(), ports, options.config)
 		},
 	}
-	flags := command.Flags()
+	options.declare(command.Flags())
+	return command
+}
+
+// serveOptions are the flags of serve, which doctor takes too.
+type serveOptions struct {
+	config                                 serve.Config
+	file, address, dicomAddress, logFormat string
+}
+
+// complete adds the settings of --config, and the log.
+func (o *serveOptions) complete(command *cobra.Command) (err error) {
+	if o.file != "" {
+		if err := o.config.Load(o.file, command.Flags()); err != nil {
+			return err
+		}
+	}
+	if len(o.config.Engine.Bundles) == 0 {
+		return errors.New("--bundle must name a bundle's folder")
+	}
+	if min(o.config.Drain, o.config.Gateway.RetryFor) <= 0 { // zero would silently mean the default
+		return errors.New("--drain and --retry-for must be longer than 0")
+	}
+	o.config.Log, err = newLog(command.ErrOrStderr(), o.logFormat)
+	return err
+}
+
+func (o *serveOptions) declare(flags *pflag.FlagSet) {
+	config := &o.config
 	flags.SortFlags = false
-	flags.StringVar(&file, "config", "", "YAML `file` of these flags, and of the gateway's routes and destinations")
+	flags.StringVar(&o.file, "config", "", "YAML `file` of these flags, and of the gateway's routes and destinations")
 	flags.Var((*sources)(&config.Engine.Bundles), "bundle", "a bundle's `folder`, or NAME=DIR, which repeats")
-	flags.StringVar(&address, "listen", "127.0.0.1:8080", "`address` for HTTP; port 0 picks a free one")
+	flags.StringVar(&o.address, "listen", "127.0.0.1:8080", "`address` for HTTP; port 0 picks a free one")
 	flags.StringArrayVar(&config.Engine.Models, "model", nil, "serve only the model of this `name`; repeats (default all)")
 	flags.BoolVar(&config.AcceptAll, "accept-all", false, "score images that the bundle is not meant for")
 	flags.IntVar(&config.Engine.Queue, "queue", engine.DefaultQueue, "requests that may wait before others get 503")
 	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request or instance (default a sixth of --memory)")
 	flags.DurationVar(&config.Drain, "drain", serve.DefaultDrain, "how long a stop waits for the work in progress")
-	flags.StringVar(&logFormat, "log-format", "text", "text or json")
+	flags.StringVar(&o.logFormat, "log-format", "text", "text or json")
 	addEngineFlags(flags, &config.Engine, engine.DefaultMemory)
-	flags.StringVar(&dicomAddress, "dicom-listen", "", "`address` for C-ECHO and C-STORE, such as 127.0.0.1:11112")
+	flags.StringVar(&o.dicomAddress, "dicom-listen", "", "`address` for C-ECHO and C-STORE, such as 127.0.0.1:11112")
 	addGatewayFlags(flags, &config.Gateway)
 	addAccessFlags(flags, &config.Access)
-	return command
 }
 
 func addGatewayFlags(flags *pflag.FlagSet, config *gateway.Config) {

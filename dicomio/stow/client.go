@@ -19,6 +19,10 @@ import (
 
 const maxReply = 4 << 20
 
+// refusals are the status codes that fault what was sent, so that sending it again is of no use.
+var refusals = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge,
+	http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}
+
 // Destination is a receiver of STOW-RS.
 type Destination struct {
 	// URL is the DICOMweb base, to which "studies" is added.
@@ -95,8 +99,7 @@ func judge(code int, body []byte, instances []string) error {
 	switch {
 	case succeeded:
 		unmentioned = fmt.Errorf("%w, but its reply does not confirm that it stored the object", unmentioned)
-	case slices.Contains([]int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge,
-		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity}, code):
+	case slices.Contains(refusals, code):
 		unmentioned = fmt.Errorf("%w: HTTP %d %s", dimse.ErrRefused, code, http.StatusText(code))
 	default:
 		return unmentioned

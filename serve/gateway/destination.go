@@ -19,6 +19,8 @@ import (
 // sender stores objects at a destination. An error that wraps dimse.ErrRefused is final.
 type sender interface {
 	Send(ctx context.Context, files ...[]byte) error
+	// Try stores nothing.
+	Try(ctx context.Context, classes ...string) error
 }
 
 // sender reads the destination's secrets. Its errors never quote the URL, which could hold one.

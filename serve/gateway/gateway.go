@@ -46,26 +46,34 @@ type Gateway struct {
 }
 
 // Open checks the settings and takes up the spool. The gateway must be closed.
-func Open(config Config, options Options) (_ *Gateway, err error) {
+func Open(config Config, options Options) (*Gateway, error) {
+	g, err := configure(config, options)
+	if err != nil {
+		return nil, err
+	}
+	if g.spool, err = spool.Open(g.config.Spool, g.config.SpoolSize, g.destinations()); err != nil {
+		return nil, err
+	}
+	g.counters = newCounters(options.Metrics, g.spool, g.destinations())
+	return g, nil
+}
+
+// configure is the part of Open that changes nothing outside the process.
+func configure(config Config, options Options) (_ *Gateway, err error) {
 	g := &Gateway{options: options, senders: map[string]sender{}, stopping: make(chan struct{})}
 	if g.config, err = config.complete(); err != nil {
 		return nil, err
 	}
-	names := slices.Sorted(maps.Keys(g.config.Destinations))
-	for _, name := range names {
+	for _, name := range g.destinations() {
 		if g.senders[name], err = g.config.Destinations[name].sender(g.config.AETitle); err != nil {
 			return nil, fmt.Errorf("destination %s: %w", name, err)
 		}
 	}
-	if g.routes, err = newRoutes(g.config); err != nil {
-		return nil, err
-	}
-	if g.spool, err = spool.Open(g.config.Spool, g.config.SpoolSize, names); err != nil {
-		return nil, err
-	}
-	g.counters = newCounters(options.Metrics, g.spool, names)
-	return g, nil
+	g.routes, err = newRoutes(g.config)
+	return g, err
 }
+
+func (g *Gateway) destinations() []string { return slices.Sorted(maps.Keys(g.config.Destinations)) }
 
 // Approve reports why the routes cannot work with a catalog.
 func (g *Gateway) Approve(catalog *engine.Catalog) error {

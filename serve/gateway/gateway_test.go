@@ -26,7 +26,10 @@ import (
 )
 
 // inbox is a destination that keeps the reports.
-type inbox struct{ reports [][]byte }
+type inbox struct {
+	sender
+	reports [][]byte
+}
 
 func (i *inbox) Send(_ context.Context, files ...[]byte) error {
 	i.reports = append(i.reports, files[0])

@@ -81,12 +81,15 @@ func (m *Metrics) Watch(scorer *engine.Engine) error {
 	return nil
 }
 
-// BuildVersion is the version that Go stamped on the binary.
+// release is set by the Makefile.
+var release string
+
+// BuildVersion is the version that make, or else Go, stamped on the binary.
 func BuildVersion() string {
-	if build, ok := debug.ReadBuildInfo(); ok {
+	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
 		return build.Main.Version
 	}
-	return "unknown"
+	return release
 }
 
 func (m *Metrics) gauge(name, help string, value func() float64, labels prometheus.Labels) {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+	"strings"
 	"sync"
 
 	ort "github.com/yalue/onnxruntime_go"
@@ -13,7 +15,11 @@ import (
 // LibraryVariable is the environment variable that names the ONNX Runtime library.
 const LibraryVariable = "CURRIMAE_ONNXRUNTIME"
 
-const libraryName = "libonnxruntime.so.1"
+const (
+	libraryName = "libonnxruntime.so.1"
+	// testedVersion is the one that the Makefile fetches.
+	testedVersion = "1.31.1"
+)
 
 // LibraryPath finds the ONNX Runtime library: where LibraryVariable says, else beside the executable, else in
 // ../lib/currimae from it. It also turns the library's telemetry off, for whoever goes on to load it.
@@ -23,7 +29,7 @@ func LibraryPath() (string, error) {
 	}
 	if path := os.Getenv(LibraryVariable); path != "" {
 		if _, err := os.Stat(path); err != nil {
-			return "", fmt.Errorf("%s must name %s, which `make build` puts in bin/: %w", LibraryVariable, libraryName, err)
+			return "", fmt.Errorf("%s must name %s (%s): %w", LibraryVariable, libraryName, howToGet(), err)
 		}
 		return filepath.Abs(path)
 	}
@@ -47,8 +53,15 @@ func libraryNear(executable string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", fmt.Errorf("ONNX Runtime (%s) is in neither %s nor %s: run `make build` or `make install`, or set %s to its path",
-		libraryName, beside, installed, LibraryVariable)
+	return "", fmt.Errorf("ONNX Runtime (%s) is in neither %s nor %s: %s, then put it in either or set %s to its path",
+		libraryName, beside, installed, howToGet(), LibraryVariable)
+}
+
+// howToGet needs no checkout, which whoever used `go install` lacks.
+func howToGet() string {
+	architecture := strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+	return fmt.Sprintf("get it by `make build` in a clone, or by `tar -xzf $(npm pack --silent onnxruntime-node@%s) "+
+		"--strip-components=5 package/bin/napi-v6/linux/%s/%s`", testedVersion, architecture, libraryName)
 }
 
 // load keeps the library for the life of the process, as others in it may be using the same one.

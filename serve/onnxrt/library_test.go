@@ -28,3 +28,9 @@ func TestLibraryIsFoundNearTheRealExecutable(t *testing.T) {
 		assert.Equal(t, want, found)
 	}
 }
+
+func TestTheAdviceNamesTheVersionThatMakeFetches(t *testing.T) {
+	makefile, err := os.ReadFile("../../Makefile")
+	require.NoError(t, err)
+	assert.Contains(t, string(makefile), "RUNTIME_VERSION := "+testedVersion+"\n")
+}

@@ -60,8 +60,7 @@ func (f folder) create() error {
 	if err != nil {
 		return err
 	}
-	// A volume's root has lost+found, and a start that was killed leaves a hidden file.
-	if !slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" && name[0] != '.' }) {
+	if isUnused(names) {
 		if err := renameio.WriteFile(f.path(formatFile), fmt.Appendln(nil, formatPrefix+strconv.Itoa(Format)), 0o600, renameio.WithTempDir(f.path())); err != nil {
 			return err
 		}
@@ -76,6 +75,11 @@ func (f folder) create() error {
 	}
 	_ = f.sync("..") // a parent that cannot be read held the spool before
 	return f.sync("")
+}
+
+// isUnused allows for the lost+found of a volume's root, and for the hidden file of a start that was killed.
+func isUnused(names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" && name[0] != '.' })
 }
 
 func (f folder) check() error {
