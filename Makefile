@@ -1,4 +1,7 @@
 PREFIX ?= /usr/local
+# Not every shell expands the ~ of PREFIX=~/.local.
+TARGET = $(DESTDIR)$(patsubst ~/%,$(HOME)/%,$(PREFIX))
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null || echo unknown)
 
 export GOTOOLCHAIN := go1.27.3
 export GOEXPERIMENT := simd
@@ -16,10 +19,13 @@ CODEC_PACKAGES := pkg-config libjpeg-dev libopenjp2-7-dev libcharls-dev libdefla
 
 LINTER := .cache/bin/golangci-lint
 
-.PHONY: build test test-without-vnni lint demo install codecs clean
+# The program looks for its libraries in ../lib/currimae, where the archive has them, before the system's folders.
+LDFLAGS = -r $$ORIGIN/../lib/currimae -X github.com/currimae/currimae/serve/metrics.release=$(VERSION)
+
+.PHONY: build test test-without-vnni lint demo install dist codecs clean
 
 build: codecs $(RUNTIME)
-	go build -o bin/currimae ./cmd/currimae
+	go build -ldflags '$(LDFLAGS)' -o bin/currimae ./cmd/currimae
 
 test: codecs $(RUNTIME)
 	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go test ./...
@@ -40,8 +46,10 @@ demo: build
 	bin/currimae demo $(if $(DATA),--data "$(DATA)")
 
 install: build
-	install -D bin/currimae "$(DESTDIR)$(PREFIX)/bin/currimae"
-	install -D -m 644 $(RUNTIME) "$(DESTDIR)$(PREFIX)/lib/currimae/$(notdir $(RUNTIME))"
+	deploy/archive/lay-out "$(TARGET)"
+
+dist: build
+	deploy/archive/pack currimae-$(VERSION)-linux-$$(go env GOARCH)
 
 codecs:
 	@if pkg-config --exists $(CODECS) 2>/dev/null; then :; \
@@ -61,6 +69,18 @@ $(RUNTIME):
 
 clean:
 	rm -rf bin .cache
+
+.PHONY: check-archive check-install check-readme check-slurm
+
+# docs/deployment.md says what these need. All but check-install must run as root.
+check-archive: dist
+	deploy/checks/archive bin/currimae-$(VERSION)-linux-$$(go env GOARCH).tar.gz
+
+check-install check-readme:
+	deploy/checks/$(@:check-%=%)
+
+check-slurm: build
+	deploy/checks/slurm
 
 # conda-forge's CUDA build of ONNX Runtime does not name the CUDA libraries that it loads, so they are listed too.
 CONDA ?= micromamba
