@@ -22,10 +22,8 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 	}
 	train, held := split.Train, split.Validation
 	train.Log()
-	if ofHips := train.Samples[0].Hip != ""; ofHips && !r.Preprocess.NeedsLandmarks() {
-		return nil, fmt.Errorf("the labels of %s are of hips, and the recipe sees whole images", train.Source)
-	} else if !ofHips && r.Preprocess.NeedsLandmarks() {
-		return nil, fmt.Errorf("the recipe sees hips, and the labels of %s are of whole images", train.Source)
+	if err := train.Suit(r.Preprocess); err != nil {
+		return nil, err
 	}
 	slog.Info("split", "train", len(train.Samples), "validation", len(held.Samples), "held_out_for_testing", len(split.Test.Samples))
 	if held.Source != train.Source {

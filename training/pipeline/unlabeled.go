@@ -24,7 +24,7 @@ type pool struct {
 // listPretraining lists the unlabelled images, or else the training images.
 func listPretraining(unlabeled []string, split *dataset.Split) (p pool, err error) {
 	if split != nil && len(unlabeled) == 0 {
-		return pool{paths: split.Train.Paths()}, nil
+		return pool{paths: slices.Compact(split.Train.Paths())}, nil // both hips name one file
 	}
 	for _, source := range unlabeled {
 		images, took, err := dataset.Unlabeled(source)

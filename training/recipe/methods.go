@@ -7,6 +7,7 @@ import (
 	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/method/baseline"
 	"github.com/currimae/currimae/training/method/currimae"
+	"github.com/currimae/currimae/training/method/hip"
 	"github.com/currimae/currimae/training/method/plainmae"
 )
 
@@ -15,6 +16,8 @@ type Methods struct {
 	CurriMAE currimae.Settings `json:"currimae,omitzero" yaml:"currimae"`
 
 	MAE plainmae.Settings `json:"mae,omitzero" yaml:"mae"`
+
+	Hip hip.Settings `json:"hip,omitzero" yaml:"hip"`
 
 	Scratch    baseline.Scratch    `json:"-" yaml:"scratch"`
 	Supervised baseline.Supervised `json:"-" yaml:"supervised"`

@@ -19,8 +19,7 @@ const (
 	Full       Strategy = "full"
 )
 
-// Strategies lists them all.
-var Strategies = []Strategy{None, ROI, Background, Full}
+var strategies = []Strategy{None, ROI, Background, Full}
 
 // Masking says what pretraining hides.
 type Masking struct {
@@ -34,8 +33,8 @@ type Masking struct {
 // Validate reports the first setting that cannot work on inputs of a size.
 func (m Masking) Validate(size int) error {
 	switch {
-	case !slices.Contains(Strategies, m.Strategy):
-		return fmt.Errorf("strategy must be one of %v, not %q", Strategies, m.Strategy)
+	case !slices.Contains(strategies, m.Strategy):
+		return fmt.Errorf("strategy must be one of %v, not %q", strategies, m.Strategy)
 	case m.Patch < 1 || size%m.Patch != 0:
 		return fmt.Errorf("patch must divide the input's %d pixels, and %d does not", size, m.Patch)
 	case !(m.Ratio > 0 && m.Ratio <= 1):

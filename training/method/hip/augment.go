@@ -20,6 +20,12 @@ type augmentation struct {
 	Erased               image.Rectangle
 }
 
+// augment gives bytes, as all inputs are, so the noise ends at black and at white.
+func augment(crop *image.Gray, rng *rand.Rand) *image.Gray {
+	size := crop.Rect.Dx()
+	return plane{size, drawAugmentation(size, rng).apply(crop, rng)}.grey()
+}
+
 func drawAugmentation(size int, rng *rand.Rand) augmentation {
 	between := func(low, high float64) float64 { return low + (high-low)*rng.Float64() }
 	shift := func() int { return int(math.Round(between(-0.05, 0.05) * float64(size))) }

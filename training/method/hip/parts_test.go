@@ -137,7 +137,11 @@ func TestTheEpochKept(t *testing.T) {
 		"the earliest epoch wins":       {[]float64{0.9, 0.7}, 0},
 		"one epoch":                     {[]float64{0.4}, 0},
 	} {
-		assert.Equal(t, c.kept, keptEpoch(c.aurocs), name)
+		var costs []float64
+		for _, auroc := range c.aurocs {
+			costs = append(costs, 1-auroc)
+		}
+		assert.Equal(t, c.kept, keptEpoch(costs), name)
 	}
 }
 
@@ -168,6 +172,6 @@ func TestThePictureShowsTheRegionAndTheMask(t *testing.T) {
 func BenchmarkAugment(b *testing.B) {
 	crop, rng := phantomHips(b, 0, paperSize)[0].Pixels, rand.New(rand.NewPCG(1, 2))
 	for b.Loop() {
-		drawAugmentation(paperSize, rng).apply(crop, rng)
+		augment(crop, rng)
 	}
 }

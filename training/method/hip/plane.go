@@ -1,6 +1,7 @@
 package hip
 
 import (
+	"image"
 	"math"
 	"slices"
 )
@@ -12,6 +13,14 @@ type plane struct {
 }
 
 func clamp(level float32) float32 { return min(max(level, 0), 1) }
+
+func (p plane) grey() *image.Gray {
+	grey := image.NewGray(image.Rect(0, 0, p.size, p.size))
+	for i, level := range p.levels {
+		grey.Pix[i] = uint8(255*clamp(level) + 0.5)
+	}
+	return grey
+}
 
 func (p plane) scale(factor, offset float64) {
 	if factor == 1 && offset == 0 {
