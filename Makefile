@@ -48,6 +48,7 @@ demo: build
 install: build
 	deploy/archive/lay-out "$(TARGET)"
 
+dist: LDFLAGS += -s
 dist: build
 	deploy/archive/pack currimae-$(VERSION)-linux-$$(go env GOARCH)
 

@@ -20,11 +20,13 @@ new_root() {
 }
 
 # enter runs a command in $root, which also sees the paths given after it. Its mounts and processes end with it.
+# With $offline set, its only network is a loopback of its own.
 enter() {
   # shellcheck disable=SC2016
-  unshare --mount --pid --fork --kill-child --mount-proc="$root/proc" bash -ec '
+  unshare --mount --pid --fork --kill-child ${offline:+--net} --mount-proc="$root/proc" bash -ec '
     root=$1 command=$2
     shift 2
+    [ -z "${offline:-}" ] || ip link set lo up
     for path; do
       if [ -d "$path" ]; then mkdir -p "$root$path"; else install -D /dev/null "$root$path"; fi
       mount --bind "$path" "$root$path"
