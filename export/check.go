@@ -82,21 +82,6 @@ func check(ctx context.Context, file []byte, images trainer.InMemory, reference 
 	return difference, nil
 }
 
-// scoresByNetwork holds, under each network's name, a row of scores for each image.
-type scoresByNetwork map[string][]float32
-
-// mean is the scores of a network or an ensemble.
-func (scores scoresByNetwork) mean(model bundle.Model) []float32 {
-	networks := model.Networks()
-	mean := make([]float32, len(scores[networks[0]]))
-	for _, network := range networks {
-		for i, score := range scores[network] {
-			mean[i] += score / float32(len(networks))
-		}
-	}
-	return mean
-}
-
 func validation(scores []float32, labels [][]bool) *bundle.Validation {
 	summary := metrics.Rank(scores, labels)
 	return &bundle.Validation{

@@ -51,7 +51,7 @@ func TestTheEngineServesEveryKindOfNetwork(t *testing.T) {
 	r := mixedRequest(t)
 	manifest, err := Write(t.Context(), r)
 	require.NoError(t, err)
-	want := scoresByNetwork{}
+	want := Scores{}
 	for _, n := range r.Networks {
 		want[n.Name], err = referenceScores(t.Context(), n.Classifier, n.Weights, r.Images.(trainer.InMemory)[:4])
 		require.NoError(t, err)
@@ -60,14 +60,14 @@ func TestTheEngineServesEveryKindOfNetwork(t *testing.T) {
 
 	scorer := servetest.Open(t, engine.Config{Bundles: []engine.Source{{Dir: r.Out}}})
 	for _, model := range manifest.Models {
-		require.InDeltaSlice(t, want.mean(model), scoresOf(t, r, model.Name)[:12], 1e-5, model.Name)
+		require.InDeltaSlice(t, want.Mean(model), scoresOf(t, r, model.Name)[:12], 1e-5, model.Name)
 		served, err := scorer.Model(model.Name)
 		require.NoError(t, err)
 		results, err := scorer.ScoreTensor(t.Context(), engine.Request{Models: []*engine.Model{served}, Attention: true}, models.Pixels(r.Images.(trainer.InMemory)[:4]))
 		require.NoError(t, err)
 		require.Len(t, results, 4)
 		for i, result := range results {
-			require.InDeltaSlice(t, want.mean(model)[3*i:3*i+3], result.Scores, 1e-5, model.Name)
+			require.InDeltaSlice(t, want.Mean(model)[3*i:3*i+3], result.Scores, 1e-5, model.Name)
 			require.Equal(t, model.Name == "vit", result.Attention != nil, model.Name)
 		}
 

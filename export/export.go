@@ -32,15 +32,18 @@ func Write(ctx context.Context, request Request) (bundle.Manifest, error) {
 
 	e := exporter{
 		Request: request, writer: writer,
-		files: map[string][]byte{}, reference: scoresByNetwork{}, scores: scoresByNetwork{},
-		reduced: map[bundle.Precision]scoresByNetwork{},
+		files: map[string][]byte{}, reference: Scores{}, scores: Scores{},
+		reduced: map[bundle.Precision]Scores{},
 	}
 	if e.checked, err = spreadImages(request.Images, checkedImages); err != nil {
 		return bundle.Manifest{}, err
 	}
-	if request.Images.Len() >= minGateImages {
-		e.reduced[bundle.Int8], e.reduced[bundle.FP16] = scoresByNetwork{}, scoresByNetwork{}
-	} else {
+	switch {
+	case request.Plain:
+		e.Input.DecodeWhole = true
+	case request.Images.Len() >= minGateImages:
+		e.reduced[bundle.Int8], e.reduced[bundle.FP16] = Scores{}, Scores{}
+	default:
 		slog.Warn("too few real images to measure on: writing fp32 only, and every file will be decoded whole", "needed", minGateImages)
 		e.Input.DecodeWhole = true
 	}
@@ -65,8 +68,8 @@ type exporter struct {
 	checked []*image.Gray
 	files   map[string][]byte
 	// reference is GoMLX's scores on the checked images. The others are the ONNX files' scores on all.
-	reference, scores scoresByNetwork
-	reduced           map[bundle.Precision]scoresByNetwork
+	reference, scores Scores
+	reduced           map[bundle.Precision]Scores
 }
 
 func (e *exporter) convert(ctx context.Context, network Network) (err error) {
@@ -120,17 +123,17 @@ func (e *exporter) add(ctx context.Context, model *bundle.Model) (err error) {
 			return err
 		}
 	}
-	if model.ExportError, err = check(ctx, file, e.checked, e.reference.mean(*model)); err != nil {
+	if model.ExportError, err = check(ctx, file, e.checked, e.reference.Mean(*model)); err != nil {
 		return err
 	}
-	scores := e.scores.mean(*model)
+	scores := e.scores.Mean(*model)
 	if e.Labels != nil {
 		model.Validation = validation(scores, e.Labels)
 	}
 	model.Precisions = map[bundle.Precision]bundle.Agreement{}
 	for precision, reduced := range e.reduced {
 		if !slices.ContainsFunc(model.Networks(), func(name string) bool { return reduced[name] == nil }) {
-			model.Precisions[precision] = e.agreement(scores, reduced.mean(*model))
+			model.Precisions[precision] = e.agreement(scores, reduced.Mean(*model))
 		}
 	}
 	_, err = e.writer.Add(bundle.FileName(model.Name, bundle.FP32), file)

@@ -55,14 +55,14 @@ func TestGreedyEnsemblesFollowValidationAndAverageScores(t *testing.T) {
 		require.Len(t, manifest.Models, 8)
 		require.Equal(t, "ge2", manifest.Default)
 
-		scores, auprc := scoresByNetwork{}, map[string]float64{}
+		scores, auprc := Scores{}, map[string]float64{}
 		for _, network := range r.Networks {
 			scores[network.Name], err = referenceScores(t.Context(), network.Classifier, network.Weights, r.Images.(trainer.InMemory))
 			require.NoError(t, err)
 			auprc[network.Name] = metrics.Rank(scores[network.Name], r.Labels).Weighted.AUPRC
 		}
 		for _, model := range manifest.Models {
-			require.InDeltaSlice(t, scores.mean(model), scoresOf(t, r, model.Name), 1e-5, model.Name)
+			require.InDeltaSlice(t, scores.Mean(model), scoresOf(t, r, model.Name), 1e-5, model.Name)
 			require.InDelta(t, metrics.Rank(scoresOf(t, r, model.Name), r.Labels).Weighted.AUPRC, *model.Validation.WeightedAUPRC, 1e-9)
 		}
 		for name, size := range map[string]int{"ge2": 2, "ge3": 3, "all": 4} {

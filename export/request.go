@@ -6,19 +6,14 @@ import (
 	"fmt"
 	"io"
 	"reflect"
-	"slices"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
-	"github.com/currimae/currimae/training/metrics"
 	"github.com/currimae/currimae/training/trainer"
 )
-
-// Soup is the name of the network that was fine-tuned from the mean of the snapshots. It joins no greedy ensemble.
-const Soup = "soup"
 
 const preferredDefault = "ge2"
 
@@ -42,6 +37,8 @@ type Request struct {
 	// Images are inputs as served, on which the files are checked. Labels, if any, has a row for each.
 	Images trainer.Images
 	Labels [][]bool
+	// Plain writes fp32 alone, which needs no trials.
+	Plain bool
 	// Accept goes into the manifest, and Files beside it.
 	Accept   accept.Rules
 	Files    map[string][]byte
@@ -75,7 +72,7 @@ func (r Request) validate() error {
 
 // manifest lists the networks, then the ensembles. Until the networks' scores on the labelled images are
 // known, the greedy ensembles hold the first candidates.
-func (r Request) manifest(scores scoresByNetwork) bundle.Manifest {
+func (r Request) manifest(scores Scores) bundle.Manifest {
 	m := bundle.Manifest{Task: r.Task, Classes: r.Classes, Preprocess: r.Input, Accept: r.Accept, Default: r.Default}
 	for _, network := range r.Networks {
 		m.Models = append(m.Models, bundle.Model{Name: network.Name})
@@ -100,30 +97,14 @@ func (r Request) manifest(scores scoresByNetwork) bundle.Manifest {
 	return m
 }
 
-// greedy makes GE2 and GE3 of the candidates with the best validation AUPRC and, from four on, one of all.
-func (r Request) greedy(scores scoresByNetwork) (ensembles []bundle.Model) {
+// greedy is the ensembles that the labels pick.
+func (r Request) greedy(scores Scores) []bundle.Model {
 	if r.Labels == nil {
 		return nil
 	}
-	candidates := slices.DeleteFunc(slices.Clone(r.Networks), func(n Network) bool { return n.Name == Soup })
-	summaries := make([]metrics.Summary, len(candidates))
-	for i, candidate := range candidates {
-		if scores != nil {
-			summaries[i] = metrics.Rank(scores[candidate.Name], r.Labels)
-		}
+	var names []string
+	for _, n := range r.Networks {
+		names = append(names, n.Name)
 	}
-	for _, kind := range []struct {
-		name string
-		size int
-	}{{"ge2", 2}, {"ge3", 3}, {"all", max(4, len(candidates))}} {
-		if kind.size > len(candidates) {
-			break
-		}
-		ensemble := bundle.Model{Name: kind.name}
-		for _, place := range metrics.Greedy(summaries, kind.size) {
-			ensemble.Members = append(ensemble.Members, candidates[place].Name)
-		}
-		ensembles = append(ensembles, ensemble)
-	}
-	return ensembles
+	return Greedy(Candidates(names), scores, r.Labels)
 }

@@ -31,7 +31,7 @@ const (
 
 // Job says what to measure.
 type Job struct {
-	// Engine names one bundle. No Models means the soup and the ensembles, and no Precision each that may be served.
+	// Engine names one bundle. No Models means the soup, the student and the ensembles, and no Precision each that may be served.
 	Engine engine.Config
 	Paths  []string
 	// Clients lists the sizes of the closed loops, and Rate is the arrivals a second of the open one.
@@ -109,7 +109,7 @@ func (j Job) configs(manifest bundle.Manifest) (configs []engine.Config, err err
 	names := j.Engine.Models
 	if len(names) == 0 {
 		for _, model := range manifest.Models {
-			if len(model.Members) > 0 || model.Name == export.Soup || model.Name == manifest.Default {
+			if len(model.Members) > 0 || model.Name == export.Soup || model.Name == export.Student || model.Name == manifest.Default {
 				names = append(names, model.Name)
 			}
 		}

@@ -15,7 +15,7 @@ func benchCommand() *cobra.Command {
 	var source string
 	command := &cobra.Command{
 		Use:   "bench --bundle BUNDLE PATH...",
-		Short: "Measure the soup against the ensembles: latency, throughput and memory",
+		Short: "Measure the soup and the student against the ensembles: latency, throughput and memory",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
 			job.Engine.Bundles, job.Paths, job.Results = []engine.Source{{Dir: source}}, paths, command.OutOrStdout()
@@ -25,7 +25,7 @@ func benchCommand() *cobra.Command {
 	}
 	flags := command.Flags()
 	flags.StringVar(&source, "bundle", "", "the bundle's folder")
-	flags.StringArrayVar(&job.Engine.Models, "model", nil, "model to measure; repeats (default the soup and every ensemble)")
+	flags.StringArrayVar(&job.Engine.Models, "model", nil, "model to measure; repeats (default the soup, the student and every ensemble)")
 	flags.IntSliceVar(&job.Clients, "clients", []int{1, 8}, "numbers of clients that each wait for their answer")
 	flags.Float64Var(&job.Rate, "rate", 0, "requests a second at a fixed rate (default half of each model's throughput)")
 	flags.DurationVar(&job.Duration, "duration", 3*time.Second, "length of each measurement")

@@ -16,7 +16,7 @@ func offerChoices(command *cobra.Command) {
 		choices["precision"] = []string{"fp32", "int8", "fp16"}
 	}
 	for name, values := range choices {
-		if command.Flags().Lookup(name) != nil {
+		if flag := command.Flags().Lookup(name); flag != nil && flag.Value.Type() == "string" {
 			cobra.CheckErr(command.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
 		}
 	}

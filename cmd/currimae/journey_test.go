@@ -104,7 +104,7 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 			require.InDeltaSlice(t, mean, scored(t, dir, model.Name, image), 1e-6, model.Name)
 		}
 	}
-	require.Equal(t, strings.Fields("snapshot-1 snapshot-2 snapshot-3 snapshot-4 soup ge2 ge3 all"), names)
+	require.Equal(t, strings.Fields("snapshot-1 snapshot-2 snapshot-3 snapshot-4 soup student ge2 ge3 all"), names)
 	require.Greater(t, predict("default", images[1])[1], 0.5+predict("default", images[0])[1], "only the second has a large heart")
 
 	t.Run("bench", func(t *testing.T) {
@@ -114,7 +114,7 @@ func TestFromImagesToAServedEnsemble(t *testing.T) {
 		require.NoError(t, err)
 		var report serving.Report
 		require.NoError(t, json.Unmarshal(text, &report))
-		require.Len(t, report.Rows, 4*2*3, "soup, ge2, ge3 and all, behind two interfaces, under three loads")
+		require.Len(t, report.Rows, 5*2*3, "soup, student, ge2, ge3 and all, behind two interfaces, under three loads")
 		for _, row := range report.Rows {
 			require.Positive(t, row.Scored)
 		}

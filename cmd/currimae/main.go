@@ -33,7 +33,7 @@ func rootCommand() *cobra.Command {
 		// A failure is one line.
 		DisableSuggestions: true,
 	}
-	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), exportCommand(), demoCommand())
+	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), studyCommand(), exportCommand(), demoCommand())
 	root.AddCommand(serveCommand(), spoolCommand(), scoreCommand(), evalCommand(), benchCommand())
 	root.AddCommand(renderCommand())
 	root.AddCommand(doctorCommand(), versionCommand())

@@ -50,22 +50,31 @@ func trainingCommand(use, short string, do func(*cobra.Command, pipeline.Options
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&options.Data, "data", "", "`path` of labelled images: class folders, a CSV label file, or a folder of splits")
-	flags.StringArrayVar(&options.Set, "set", nil, "change one setting of the recipe, as `KEY=VALUE` (repeats)")
+	addRunFlags(flags, &options)
 	flags.Uint64Var(&seed, "seed", 0, "seed of the weights, batches and augmentation; the split ignores it")
 	flags.StringVar(&options.Out, "out", "", "`folder` of the run")
-	addCacheFlag(flags, &options.Cache)
-	flags.DurationVar(&options.CheckpointEvery, "checkpoint-every", pipeline.DefaultCheckpointEvery, "`time` between checkpoints, such as 90s")
-	addTrainingDeviceFlags(flags, &options.Device, &options.Precision)
 	defaultRecipe := ""
 	if pretrains {
 		defaultRecipe = recipe.Default
-		flags.StringArrayVar(&options.Unlabeled, "unlabeled", nil, "`path` of images to pretrain on, instead of the training split (repeats)")
+		addUnlabeledFlag(flags, &options.Unlabeled)
 		flags.StringArrayVar(&options.Init, "init", nil, "safetensors `files` of encoders to fine-tune, instead of pretraining")
 		command.MarkFlagsOneRequired("out")
 	}
 	flags.StringVar(&options.Recipe, "recipe", defaultRecipe, recipe.Names()+" or a YAML file")
 	return command
+}
+
+// addRunFlags declares the flags that a study shares with a single run.
+func addRunFlags(flags *pflag.FlagSet, options *pipeline.Options) {
+	flags.StringVar(&options.Data, "data", "", "`path` of labelled images: class folders, a CSV label file, or a folder of splits")
+	flags.StringArrayVar(&options.Set, "set", nil, "change one setting of the recipe, as `KEY=VALUE` (repeats)")
+	addCacheFlag(flags, &options.Cache)
+	flags.DurationVar(&options.CheckpointEvery, "checkpoint-every", pipeline.DefaultCheckpointEvery, "`time` between checkpoints, such as 90s")
+	addTrainingDeviceFlags(flags, &options.Device, &options.Precision)
+}
+
+func addUnlabeledFlag(flags *pflag.FlagSet, paths *[]string) {
+	flags.StringArrayVar(paths, "unlabeled", nil, "`path` of images to pretrain on, instead of the training split (repeats)")
 }
 
 func addCacheFlag(flags *pflag.FlagSet, dir *string) {

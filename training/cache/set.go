@@ -10,6 +10,9 @@ import (
 	"github.com/currimae/currimae/training/dataset"
 )
 
+// ErrDamaged is the fault of a picture that Add should have left in the cache.
+var ErrDamaged = errors.New("damaged while in use")
+
 // Set is a list of cached pictures and their labels. All of it is mapped, so it takes no heap however long it is.
 // It is safe for concurrent use.
 type Set struct {
@@ -100,5 +103,5 @@ func (s *Set) Close() {
 }
 
 func (s *Set) damaged() error {
-	return fmt.Errorf("%s was damaged while in use: the same command repairs it and goes on", s.name)
+	return fmt.Errorf("%s was %w: the same command repairs it and goes on", s.name, ErrDamaged)
 }

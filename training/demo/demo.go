@@ -36,7 +36,7 @@ const (
 )
 
 // shortened is the small recipe at a fraction of its length.
-var shortened = []string{"pretrain.max_images=20000", "finetune.max_images=13000"}
+var shortened = []string{"pretrain.max_images=20000", "finetune.max_images=13000", "student.enabled=false"}
 
 // Run trains on o.Data, or on phantoms if that is empty, in a folder that it removes unless o.Out names one.
 // It then serves the bundle on loopback and posts two validation images to it.

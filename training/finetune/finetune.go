@@ -133,33 +133,41 @@ func (j Job) Forward(p models.Params, inputs []*graph.Node) network.Outputs {
 	return j.Network.Forward(p, trainer.Levels(inputs[0]), mode)
 }
 
-// Inputs gives each example a view, its labels, and the draws of a network that drops something. An image with no
-// labels gets zeros.
+// Inputs gives each example a view, its labels, and its Draws.
 func (j Job) Inputs(examples []trainer.Example) ([]any, error) {
-	signature := j.Network.Describe()
-	var views []*image.Gray
-	var draws []float32
-	labels := make([]float32, len(examples)*signature.Classes)
+	classes := j.Network.Describe().Classes
+	views, labels := make([]*image.Gray, len(examples)), make([]float32, len(examples)*classes)
 	for i, example := range examples {
 		source, err := j.Train.Image(example.Index)
 		if err != nil {
 			return nil, err
 		}
-		if j.Custom.Augment != nil {
-			views = append(views, j.Custom.Augment(source, example.RNG))
-		} else {
-			views = append(views, j.Augment.Apply(source, signature.Input, example.RNG))
-		}
-		draws = append(draws, j.Network.Draw(example.RNG)...)
+		views[i] = j.View(source, example.RNG)
 		for class, present := range j.Train.Labels(example.Index) {
 			if present {
-				labels[i*signature.Classes+class] = 1
+				labels[i*classes+class] = 1
 			}
 		}
 	}
-	inputs := []any{trainer.Bytes(views), tensors.FromFlatDataAndDimensions(labels, len(examples), signature.Classes)}
-	if len(draws) > 0 {
-		inputs = append(inputs, tensors.FromFlatDataAndDimensions(draws, len(examples), len(draws)/len(examples)))
+	return append([]any{trainer.Bytes(views), tensors.FromFlatDataAndDimensions(labels, len(examples), classes)}, j.Draws(examples)...), nil
+}
+
+// View draws the model's input from a cached picture.
+func (j Job) View(source *image.Gray, rng *rand.Rand) *image.Gray {
+	if j.Custom.Augment != nil {
+		return j.Custom.Augment(source, rng)
 	}
-	return inputs, nil
+	return j.Augment.Apply(source, j.Network.Describe().Input, rng)
+}
+
+// Draws is one more input for a network that drops something, and none for another.
+func (j Job) Draws(examples []trainer.Example) []any {
+	var draws []float32
+	for _, example := range examples {
+		draws = append(draws, j.Network.Draw(example.RNG)...)
+	}
+	if len(draws) == 0 {
+		return nil
+	}
+	return []any{tensors.FromFlatDataAndDimensions(draws, len(examples), len(draws)/len(examples))}
 }

@@ -20,7 +20,7 @@ const validationBatch = 16
 
 // validator returns a function that gives the cost of the validation images under the weights in store.
 func (j Job) validator(store *models.Store) (func(context.Context) (float64, error), error) {
-	predict, err := j.Predictor(store)
+	predict, err := j.Predictor(store, func(out network.Outputs) *graph.Node { return out.Logits })
 	return func(ctx context.Context) (float64, error) {
 		logits, err := predict(ctx)
 		if err != nil {
@@ -43,14 +43,14 @@ func (j Job) ValidationLabels() [][]bool {
 	return labels
 }
 
-// Predictor returns a function that gives the logits of the validation images under the weights in store.
+// Predictor returns a function that gives the logits or scores of the validation images under the weights in store.
 // It holds one batch of images for each lane.
-func (j Job) Predictor(store *models.Store) (func(context.Context) ([]float32, error), error) {
+func (j Job) Predictor(store *models.Store, pick func(network.Outputs) *graph.Node) (func(context.Context) ([]float32, error), error) {
 	count, classes := j.Validation.Len(), j.Network.Describe().Classes
 	var lanes []func(ctx context.Context, logits []float32) error
 	for lane := range j.Lanes() {
 		exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-			return []*graph.Node{j.Network.Forward(p, trainer.Levels(inputs[0]), network.Mode{}).Logits}
+			return []*graph.Node{pick(j.Network.Forward(p, trainer.Levels(inputs[0]), network.Mode{}))}
 		})
 		if err != nil {
 			return nil, err

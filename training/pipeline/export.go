@@ -41,6 +41,8 @@ type ExportOptions struct {
 	Default, Out string
 	// Cache is the folder of a run's decoded images, or empty for the user's.
 	Cache string
+	// Plain leaves out the reduced precisions and the pixel check, for a bundle that is only evaluated.
+	Plain bool
 	Streams
 }
 
@@ -49,7 +51,7 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if o.Bundle != "" {
 		return o.amend(ctx)
 	}
-	request := export.Request{Default: o.Default, Out: o.Out, Files: map[string][]byte{}, Progress: o.Progress}
+	request := export.Request{Default: o.Default, Out: o.Out, Plain: o.Plain, Files: map[string][]byte{}, Progress: o.Progress}
 	for _, ensemble := range o.Ensembles {
 		name, members, found := strings.Cut(ensemble, "=")
 		if !found {
@@ -67,6 +69,9 @@ func Export(ctx context.Context, o ExportOptions) error {
 func (o ExportOptions) write(ctx context.Context, request export.Request, trainedOn []string) (err error) {
 	if request.Accept, err = o.Rules.apply(request.Accept); err != nil {
 		return err
+	}
+	if o.Plain {
+		trainedOn = nil
 	}
 	if err := o.addPixelCheck(ctx, request.Files, trainedOn, request.Accept, request.Input); err != nil {
 		return err

@@ -22,10 +22,12 @@ type sources struct {
 // images are what a run trains on. Those that it has no use for are nil.
 type images struct {
 	pretraining, train, validation *cache.Set
+	// unlabeled is the student's.
+	unlabeled *cache.Set
 }
 
 func (i images) close() {
-	for _, set := range []*cache.Set{i.pretraining, i.train, i.validation} {
+	for _, set := range []*cache.Set{i.pretraining, i.train, i.validation, i.unlabeled} {
 		if set != nil {
 			set.Close()
 		}
@@ -88,7 +90,10 @@ func (t *training) load(ctx context.Context) error {
 	if t.images.train, err = labelled.train.open(store); err != nil {
 		return err
 	}
-	t.images.validation, err = labelled.validation.open(store)
+	if t.images.validation, err = labelled.validation.open(store); err != nil {
+		return err
+	}
+	t.images.unlabeled, err = t.openUnlabeled(ctx, store, labelled)
 	return err
 }
 
@@ -98,11 +103,7 @@ func (t *training) warnOfPretrained(heldOut ...[]cache.File) {
 	if err != nil {
 		slog.Warn("cannot tell whether held-out images were pretrained on", "cause", err)
 	}
-	pretrained := make([]cache.File, len(digests))
-	for i, digest := range digests {
-		pretrained[i].Digest = digest
-	}
-	if seen := len(digests) - len(distinct(pretrained, heldOut...)); seen > 0 {
+	if seen := len(digests) - len(without(digests, heldOut...)); seen > 0 {
 		slog.Warn("the snapshots were pretrained on validation or test images, which may flatter the figures; pretrain with --data leaves them out", "images", seen)
 	}
 }

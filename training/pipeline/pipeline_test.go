@@ -29,7 +29,7 @@ func tinyOptions(t *testing.T) Options {
 		Data: data, Recipe: "small", Out: filepath.Join(t.TempDir(), "run"), Streams: Streams{io.Discard, io.Discard},
 		Set: []string{
 			"model={patch: 4, width: 16, depth: 2, heads: 2}", "preprocess.size=16", "pretrain.decoder={width: 8, depth: 1, heads: 1}",
-			"pretrain.epochs=4", "pretrain.batch=16", "finetune.epochs=2", "finetune.batch=16",
+			"pretrain.epochs=4", "pretrain.batch=16", "finetune.epochs=2", "finetune.batch=16", "student.enabled=false",
 		},
 	}
 }

@@ -29,6 +29,7 @@ type training struct {
 	backend         compute.Backend
 	cache           string
 	checkpointEvery time.Duration
+	plain           bool
 	// load turns sources into the rest.
 	sources         sources
 	images          images
@@ -42,7 +43,7 @@ func newTraining(o Options, dir string, record run.Record) (*training, error) {
 	backend, err := models.Open(o.Device, record.FinetunePrecision)
 	return &training{
 		Streams: o.Streams, dir: run.Dir(dir), record: record, plan: record.Recipe.Plan(), backend: backend,
-		cache: o.Cache, checkpointEvery: cmp.Or(o.CheckpointEvery, DefaultCheckpointEvery),
+		cache: o.Cache, plain: o.Plain, checkpointEvery: cmp.Or(o.CheckpointEvery, DefaultCheckpointEvery),
 	}, err
 }
 
@@ -133,6 +134,9 @@ func (t *training) finetune(ctx context.Context) error {
 }
 
 func (t *training) trainNetwork(ctx context.Context, i int, resume trainer.Resume) (trainer.Checkpoint, error) {
+	if i == len(t.plan.Networks) {
+		return t.distil(ctx, resume)
+	}
 	encoder, err := t.encoder(t.plan.Networks[i].Stages)
 	if err != nil {
 		return trainer.Checkpoint{}, err
@@ -166,7 +170,7 @@ func (t *training) encoder(stages []int) (weights.Set, error) {
 }
 
 func (t *training) export(ctx context.Context) error {
-	how, err := json.Marshal([]any{t.record.Recipe.Accept, t.record.Recipe.Networks()})
+	how, err := json.Marshal([]any{t.record.Recipe.Accept, t.record.Recipe.Networks(), t.plain})
 	if err != nil {
 		return err
 	}
@@ -175,7 +179,7 @@ func (t *training) export(ctx context.Context) error {
 			return report(t.Results, t.dir.Bundle(), exported.Manifest)
 		}
 	}
-	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Cache: t.cache, Streams: t.Streams}); err != nil {
+	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Cache: t.cache, Plain: t.plain, Streams: t.Streams}); err != nil {
 		return err
 	}
 	return t.dir.MarkExported(string(how))

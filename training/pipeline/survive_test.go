@@ -96,7 +96,7 @@ func trainWeights(ctx context.Context, o Options) error {
 func survivorOptions(t *testing.T) (unbroken, broken Options) {
 	unbroken = tinyOptions(t)
 	unbroken.Set = append(unbroken.Set, "pretrain.epochs=12", "pretrain.micro_batch=8", "finetune.epochs=4", "finetune.micro_batch=8",
-		"finetune.keep=best", "finetune.base_rate=0.3", "finetune.augment={min_area: 0.3, flip: true, operations: 2, magnitude: 6}")
+		"student.enabled=true", "finetune.keep=best", "finetune.base_rate=0.3", "finetune.augment={min_area: 0.3, flip: true, operations: 2, magnitude: 6}")
 	require.NoError(t, trainWeights(t.Context(), unbroken))
 	broken = unbroken
 	broken.Out, broken.Cache, broken.CheckpointEvery = filepath.Join(t.TempDir(), "run"), t.TempDir(), time.Nanosecond
@@ -118,7 +118,7 @@ func requireSameRun(t *testing.T, want, got Options) {
 			require.Equal(t, string(content(t, want.Out+name)), string(content(t, got.Out+name)))
 		}
 	}
-	for _, name := range networkNames {
+	for _, name := range append(networkNames, "student") {
 		require.Equal(t, storedNetwork(t, want.Out, name), storedNetwork(t, got.Out, name), name)
 	}
 }
@@ -133,7 +133,7 @@ func TestARunKilledFiveTimesEndsWithTheSameBits(t *testing.T) {
 	unbroken, broken := survivorOptions(t)
 	rng := rand.New(rand.NewPCG(1, 1))
 	// Where a kill lands depends on the machine's load, and the result must not.
-	for _, file := range []string{".lock", "pretrain/snapshot-2.*", "pretrain/snapshot-4.*", "finetune/snapshot-2.*", "finetune/soup.*"} {
+	for _, file := range []string{".lock", "pretrain/snapshot-2.*", "finetune/snapshot-2.*", "finetune/soup.*", "finetune/student.*"} {
 		_, err := child{Options: broken, KillAt: file, KillAfter: time.Duration(rng.Int64N(int64(20 * time.Millisecond)))}.run(t)
 		require.EqualError(t, err, "signal: killed")
 		left, _ := filepath.Glob(broken.Out + "/*/*.step-*")

@@ -40,6 +40,8 @@ type Options struct {
 	Device, Precision string
 	// Cache is the folder of decoded images, or empty for the user's.
 	Cache string
+	// Plain is as for export.
+	Plain bool
 	// CheckpointEvery is the time between checkpoints, or 0 for DefaultCheckpointEvery.
 	CheckpointEvery time.Duration
 	Streams

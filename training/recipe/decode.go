@@ -13,8 +13,8 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// decodeStrictly refuses unknown keys, and keeps what into holds under the keys that text leaves out.
-func decodeStrictly(text []byte, into any) error {
+// DecodeStrictly refuses unknown keys, and keeps what into holds under the keys that text leaves out.
+func DecodeStrictly(text []byte, into any) error {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	decoder.KnownFields(true)
 	err := decoder.Decode(into)

@@ -3,7 +3,10 @@ package recipe
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
+	"strings"
 
+	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/method/baseline"
 	"github.com/currimae/currimae/training/method/currimae"
@@ -20,7 +23,7 @@ type Methods struct {
 	Hip hip.Settings `json:"hip,omitzero" yaml:"hip"`
 
 	Scratch    baseline.Scratch    `json:"-" yaml:"scratch"`
-	Supervised baseline.Supervised `json:"-" yaml:"supervised"`
+	Supervised baseline.Supervised `json:"supervised,omitzero" yaml:"supervised"`
 	Outside    baseline.Outside    `json:"-" yaml:"outside"`
 }
 
@@ -39,16 +42,30 @@ func (m Methods) byName() map[string]method.Method {
 // Own is the settings of the recipe's method, or nil if there is no such method.
 func (r Recipe) Own() method.Method { return r.byName()[r.Method] }
 
+// Reads reports whether a setting, as With takes it, is not one of another method's.
+func (r Recipe) Reads(setting string) bool {
+	key, _, _ := strings.Cut(setting, "=")
+	key, _, _ = strings.Cut(key, ".")
+	key = strings.TrimSpace(key)
+	return key == r.Method || r.byName()[key] == nil
+}
+
 // Plan is what a run of a valid recipe consists of.
 func (r Recipe) Plan() method.Plan { return r.Own().Plan(r.Setup) }
 
-// Networks names those that a run trains and exports, in their order.
+// Networks names those that a run trains and exports, in their order. Only a method with ensembles has a student.
 func (r Recipe) Networks() (names []string) {
 	for _, network := range r.Plan().Networks {
 		names = append(names, network.Name)
 	}
+	if r.Student.Enabled && len(export.Candidates(names)) > 1 {
+		names = append(names, export.Student)
+	}
 	return names
 }
+
+// HasStudent reports whether a run distils one.
+func (r Recipe) HasStudent() bool { return slices.Contains(r.Networks(), export.Student) }
 
 // From returns the settings that make a recipe start from files of weights, if there are any.
 func From(files []string) []string {

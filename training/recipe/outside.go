@@ -37,7 +37,7 @@ func LoadArch(name string) (Arch, error) {
 		if err != nil {
 			return nil, fmt.Errorf("arch must be vit-t16, vit-s16, vit-b16, vit-l16, resnet34 or a YAML file: %w", err)
 		}
-		if err := decodeStrictly(text, &arch); err != nil {
+		if err := DecodeStrictly(text, &arch); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 	}
@@ -60,7 +60,7 @@ func LoadPreprocess(name string) (dicomio.Preprocess, error) {
 	// A wrong guess at the crop gives plausible wrong scores, so resize has no default.
 	const unset = -1
 	preprocess := dicomio.Preprocess{Resize: unset}
-	err = decodeStrictly(text, &preprocess)
+	err = DecodeStrictly(text, &preprocess)
 	if err == nil && preprocess.Resize == unset {
 		err = errors.New("resize is missing: give the shorter side before the centre crop, or 0 for the whole image")
 	}

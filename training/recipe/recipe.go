@@ -14,6 +14,7 @@ import (
 
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
+	"github.com/currimae/currimae/training/distil"
 	"github.com/currimae/currimae/training/method"
 )
 
@@ -35,13 +36,20 @@ type Recipe struct {
 	Validation   float64 `json:"validation" yaml:"validation"`
 	method.Setup `yaml:",inline"`
 	Methods      `yaml:",inline"`
+	Student      distil.Settings `json:"student" yaml:"student"`
 	// Accept goes into the bundle, and has no part in training.
 	Accept accept.Rules `json:"accept,omitzero" yaml:"accept"`
 }
 
 // Names lists the built-in recipes.
-func Names() string {
-	files, _ := fs.Glob(builtin, "builtin/*.yaml") // only a malformed pattern fails
+func Names() string { return NamesIn(builtin) }
+
+// IsBuiltIn reports whether Load takes name for a built-in recipe.
+func IsBuiltIn(name string) bool { return slices.Contains(strings.Split(Names(), ", "), name) }
+
+// NamesIn lists the YAML files in the folder builtin.
+func NamesIn(embedded embed.FS) string {
+	files, _ := fs.Glob(embedded, "builtin/*.yaml") // only a malformed pattern fails
 	return strings.NewReplacer("builtin/", "", ".yaml", "").Replace(strings.Join(files, ", "))
 }
 
@@ -70,7 +78,7 @@ func parse(text []byte, defaultBase string) (Recipe, error) {
 		Base   string `yaml:"base"`
 		Recipe `yaml:",inline"`
 	}
-	if err := decodeStrictly(text, &file); err != nil {
+	if err := DecodeStrictly(text, &file); err != nil {
 		return Recipe{}, err
 	}
 	base := cmp.Or(file.Base, defaultBase)
@@ -84,12 +92,29 @@ func parse(text []byte, defaultBase string) (Recipe, error) {
 	if file.Recipe, err = parse(baseText, ""); err != nil {
 		return Recipe{}, err
 	}
-	err = decodeStrictly(text, &file)
+	err = DecodeStrictly(text, &file)
 	return file.Recipe, err
 }
 
 // With returns the recipe after settings such as "finetune.epochs=10", once all of it is valid.
 func (r Recipe) With(settings []string) (Recipe, error) {
+	r, err := r.Apply(settings)
+	if err != nil {
+		return Recipe{}, err
+	}
+	if err := r.validate(); err != nil {
+		return Recipe{}, fmt.Errorf("recipe: %w", err)
+	}
+	for _, setting := range settings {
+		if !r.Reads(setting) {
+			return Recipe{}, fmt.Errorf("--set %s would change nothing, as the method is %s", setting, r.Method)
+		}
+	}
+	return r, nil
+}
+
+// Apply is With, but for its checks of the whole.
+func (r Recipe) Apply(settings []string) (Recipe, error) {
 	for _, setting := range settings {
 		key, text, _ := strings.Cut(setting, "=")
 		if strings.TrimSpace(text) == "" {
@@ -100,16 +125,8 @@ func (r Recipe) With(settings []string) (Recipe, error) {
 			nested += fmt.Sprintf("\n%*s%q: ", depth, "", strings.TrimSpace(name))
 		}
 		text = nested + text
-		if err := decodeStrictly([]byte(text), &r); err != nil {
+		if err := DecodeStrictly([]byte(text), &r); err != nil {
 			return Recipe{}, fmt.Errorf("--set %s: %w", setting, err)
-		}
-	}
-	if err := r.validate(); err != nil {
-		return Recipe{}, fmt.Errorf("recipe: %w", err)
-	}
-	for _, setting := range settings {
-		if key := strings.TrimSpace(setting[:strings.IndexAny(setting, ".=")]); key != r.Method && r.byName()[key] != nil {
-			return Recipe{}, fmt.Errorf("--set %s would change nothing, as the method is %s", setting, r.Method)
 		}
 	}
 	return r, nil
@@ -142,6 +159,9 @@ func (r Recipe) validate() error {
 	}
 	if err := r.Own().Validate(r.Setup); err != nil {
 		return fmt.Errorf("%s: %w", r.Method, err)
+	}
+	if err := r.Student.Validate(); err != nil && r.HasStudent() {
+		return fmt.Errorf("student: %w", err)
 	}
 	return nil
 }

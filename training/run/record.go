@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -9,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/currimae/currimae/models/network"
+	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/recipe"
 	"github.com/currimae/currimae/training/trainer"
 )
@@ -68,6 +70,12 @@ func (r Record) finetuning() map[string]any {
 	return inputs
 }
 
+// distilling is what else the student depends on. It may be left out of the bundle and taken in again.
+func (r Record) distilling() map[string]any {
+	r.Recipe.Student.Enabled = false
+	return map[string]any{"student": r.Recipe.Student}
+}
+
 // own is the tree of the method's settings.
 func (r Record) own() (tree map[string]any) {
 	text, _ := json.Marshal(r.Recipe.Own()) // what cannot be stored fails when the record is
@@ -87,6 +95,25 @@ func (r Record) deciding(s trainer.Settings) trainer.Settings {
 // OtherPretraining names the first difference between the pretraining of two recipes, if there is one.
 func OtherPretraining(before, now recipe.Recipe) error {
 	return changed(Record{Recipe: before}.pretraining(), Record{Recipe: now}.pretraining())
+}
+
+// OtherTraining names the first setting by which a recipe and a precision would train other networks than the run's.
+func (r Record) OtherTraining(now recipe.Recipe, precision string) error {
+	other := r
+	other.Recipe, other.PretrainPrecision, other.FinetunePrecision = now, precision, precision
+	split := func(r recipe.Recipe) map[string]any {
+		return map[string]any{"task": r.Task, "validation": r.Validation}
+	}
+	if err := cmp.Or(changed(r.finetuning(), other.finetuning()), changed(split(r.Recipe), split(now))); err != nil || !r.Recipe.HasStudent() {
+		return err
+	}
+	return changed(r.distilling(), other.distilling())
+}
+
+// PretrainingKey is the same for recipes that make the same snapshots of the same data under the same seed.
+func PretrainingKey(r recipe.Recipe) string {
+	text, _ := json.Marshal([]any{Record{Recipe: r}.pretraining(), r.Task, r.Validation}) // as in own
+	return dataset.Fingerprint([]string{string(text)})[:12]
 }
 
 // changed returns an error that names the first input that differs.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/serve/metrics"
 	"github.com/currimae/currimae/training/dataset"
 )
@@ -132,6 +133,9 @@ func (d Dir) mayResume(before, now Record, finetunes bool) error {
 	switch {
 	case d.holdsWeights(Finetuning) && finetunes:
 		difference = changed(before.finetuning(), now.finetuning())
+		if difference == nil && d.Stage(Finetuning, export.Student).begun() {
+			difference = changed(before.distilling(), now.distilling())
+		}
 	case d.holdsWeights(Finetuning) || d.holdsWeights(Pretraining):
 		difference = changed(before.pretraining(), now.pretraining())
 	}

@@ -42,6 +42,12 @@ func (s Stage) path(ending string) string { return s.dir.path(string(s.phase), s
 // Finished reports whether the stage has its weights.
 func (s Stage) Finished() bool { return exists(s.path(weightsEnding)) }
 
+// begun reports whether the stage has weights or a checkpoint.
+func (s Stage) begun() bool {
+	checkpoints, _ := s.checkpoints() // a folder that cannot be read fails when it is trained in
+	return len(checkpoints) > 0 || s.Finished()
+}
+
 // History reads the stage's curve, time and memory, up to its end or its newest checkpoint.
 func (s Stage) History() (history trainer.History, err error) {
 	err = readJSON(s.path(historyEnding), &history)

@@ -9,7 +9,7 @@ import { showFrame, showOpacity } from "./viewer.js";
 const entries = [];
 let shown, models = [], scoring = false;
 
-const chosenModels = () => [byId("model").value, byId("other").value].filter(Boolean);
+const chosenModels = () => [...new Set(["model", "other", "third"].map(id => byId(id).value))].filter(Boolean);
 
 function add(files) {
   const first = entries.length;
@@ -83,11 +83,15 @@ function say(first, detail = "", fault = false) {
 }
 
 // offerOthers lists the models of the chosen one's bundle, and puts the soup beside an ensemble or the reverse.
+// A student joins them.
 function offerOthers() {
   const chosen = models.find(model => model.name === byId("model").value);
   const others = models.filter(model => model !== chosen && model.version === chosen.version);
   const partner = others.find(model => /(^|\.)soup$/.test(model.name)) ?? others.find(model => model.members);
-  byId("other").replaceChildren(new Option("nothing", ""), ...others.map(model => new Option(model.name, model.name, false, model === partner)));
+  const student = others.find(model => /(^|\.)student$/.test(model.name));
+  for (const [id, offered] of [["other", partner], ["third", student]]) {
+    byId(id).replaceChildren(new Option("nothing", ""), ...others.map(model => new Option(model.name, model.name, false, model === offered)));
+  }
 }
 
 function scoreAgain() {
@@ -107,7 +111,7 @@ byId("model").onchange = () => {
   offerOthers();
   scoreAgain();
 };
-byId("other").onchange = scoreAgain;
+byId("other").onchange = byId("third").onchange = scoreAgain;
 byId("opacity").oninput = showOpacity;
 byId("frame").oninput = ({ target }) => show(Object.assign(shown, { frame: target.valueAsNumber }));
 document.ondragover = document.ondragleave = document.ondrop = event => {

@@ -3,7 +3,7 @@ import { byId, element, setPercent } from "./dom.js";
 
 const number = score => score.toFixed(3);
 
-// showScores takes the replies of the chosen model and, perhaps, of the one beside it.
+// showScores takes the replies of the chosen model and, perhaps, of those beside it.
 export function showScores(replies, frame) {
   const [{ description, results }] = replies;
   const { classes, thresholds } = description;

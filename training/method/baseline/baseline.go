@@ -3,6 +3,7 @@
 package baseline
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/currimae/currimae/training/finetune"
 	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/pretrain"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 // Scratch trains a classifier with no pretraining.
@@ -30,18 +32,30 @@ func (Scratch) Plan(setup method.Setup) method.Plan {
 }
 
 // Supervised pretrains on the labels of the pretraining images, and keeps the last epoch.
-type Supervised struct{}
+// Its settings take the place of those under pretrain, which suit an autoencoder.
+type Supervised struct {
+	Epochs   int     `json:"epochs" yaml:"epochs"`
+	BaseRate float64 `json:"base_rate" yaml:"base_rate"`
+	Warmup   float64 `json:"warmup" yaml:"warmup"`
+}
+
+func (s Supervised) over(shared trainer.Settings) trainer.Settings {
+	shared.Epochs, shared.BaseRate, shared.Warmup = s.Epochs, s.BaseRate, s.Warmup
+	return shared
+}
 
 // Validate implements method.Method.
-func (Supervised) Validate(setup method.Setup) error { return setup.ValidateModel() }
+func (s Supervised) Validate(setup method.Setup) error {
+	return cmp.Or(s.over(setup.Pretrain.Settings).Validate(), setup.ValidateModel())
+}
 
-// Plan pretrains as fine-tuning trains, under the pretrain settings, with no layer decay and nothing dropped.
-func (Supervised) Plan(setup method.Setup) method.Plan {
+// Plan pretrains as fine-tuning trains, with no layer decay and nothing dropped.
+func (s Supervised) Plan(setup method.Setup) method.Plan {
 	return method.Plan{
 		Stages: 1, View: pretrain.View(setup.Preprocess), Supervised: true,
 		Pretrain: func(_ context.Context, in pretrain.Input) ([]pretrain.Stage, error) {
 			job := finetune.Job{
-				Settings: finetune.Settings{Settings: setup.Pretrain.Settings, Augment: setup.Pretrain.Augment, LayerDecay: 1},
+				Settings: finetune.Settings{Settings: s.over(setup.Pretrain.Settings), Augment: setup.Pretrain.Augment, LayerDecay: 1},
 				Network:  untrained(plain(setup), network.Signature{Input: setup.Preprocess, Task: in.Task, Classes: len(in.Images.Labels(0))}),
 				Train:    in.Images,
 			}
@@ -77,6 +91,9 @@ func untrained(setup method.Setup, s network.Signature) network.Classifier {
 
 // timmStart draws a transformer's linear weights, class token and positions as timm does.
 type timmStart struct{ network.Classifier }
+
+// Below is always 0: layer decay spares what the lower layers have learnt, and these have learnt nothing.
+func (timmStart) Below(string) int { return 0 }
 
 func (t timmStart) Specs() []weights.Spec {
 	specs := t.Classifier.Specs()

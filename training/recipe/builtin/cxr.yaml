@@ -11,6 +11,7 @@ preprocess:
   std: [0.229, 0.224, 0.225]
 currimae: {masking: [60, 70, 80, 90], schedule: fixed}
 mae: {masking: 75, warmup: 0.05} # 40 of the 800 epochs
+supervised: {epochs: 75, base_rate: 5.0e-4, warmup: 0.06666666666666667} # not from the papers
 pretrain:
   decoder: {width: 128, depth: 2, heads: 16}
   epochs: 800
@@ -40,6 +41,7 @@ finetune:
   balance_labels: true
   keep: best
   augment: {min_area: 0.08, flip: true, operations: 2, magnitude: 6}
+student: {enabled: true, start: best, length: 1, rate: 1, unlabeled: 0.5, mixup: 0.5, labels: 0, temperature: 1}
 accept: # PediCXR holds frontal views of children under ten
   modalities: [CR, DX, RG]
   body_parts: [CHEST]

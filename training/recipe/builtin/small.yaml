@@ -10,6 +10,7 @@ preprocess:
   std: [0.226]
 currimae: {masking: [60, 70, 80, 90], schedule: fixed}
 mae: {masking: 75, warmup: 0.05}
+supervised: {epochs: 100, base_rate: 2.0e-3, warmup: 0.06}
 pretrain:
   decoder: {width: 64, depth: 1, heads: 2}
   epochs: 400
@@ -39,3 +40,4 @@ finetune:
   balance_labels: false
   keep: last
   augment: {min_area: 0.8, flip: false, operations: 0, magnitude: 0}
+student: {enabled: true, start: best, length: 1, rate: 1, unlabeled: 0.5, mixup: 0.5, labels: 0, temperature: 1}
