@@ -10,7 +10,10 @@ import (
 
 // A radiograph's pixel is at least MinSpacing millimetres wide, and less than MaxSpacing, which is the value
 // that converters write when they know none.
-const MinSpacing, MaxSpacing = 0.02, 1.0
+const (
+	MinSpacing = 0.02
+	MaxSpacing = 1.0
+)
 
 // In millimetres. An adult's femoral head is about 50 across, and the two lie about 180 apart.
 const minHead, maxCrossing = 10, 40

@@ -41,7 +41,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"a comma and a space":    between.ReplaceAllString(clean, "$1, $2"),
 		"upper case":             strings.ToUpper(clean),
 		"blank lines and spaces": strings.ReplaceAll(clean, "\n", "  \n\n "),
-		"no header, no last end": strings.TrimSpace(clean[strings.Index(clean, "{"):]),
+		"no header, no last end": strings.TrimSpace(strings.SplitN(clean, "\n", 3)[2]),
 		"exponents":              strings.Replace(clean, "0.125", "1.25E-01", 1),
 	} {
 		got, err := Parse([]byte(text))

@@ -5,6 +5,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"mime/multipart"
 	"net/http"
 	"testing"
@@ -97,6 +98,24 @@ func TestAMirroredPelvisSwapsTheScoresAndMirrorsTheMaps(t *testing.T) {
 			require.InDelta(t, weight, swapped.Results[1].Attention[y][len(row)-1-x], 0.02)
 		}
 	}
+}
+
+func TestOneHipIsScoredWhereTheOtherIsDeclined(t *testing.T) {
+	spec, drawn := servetest.Hips, phantom.NewPelvis(0)
+	spec.PixelCheck = true // which knows noise, so the right hip gets squares of noise and the left is blank
+	width, square := drawn.Image.Stride, int(12.8/drawn.Spacing)
+	for i := range drawn.Image.Pix {
+		if drawn.Image.Pix[i] = 0; i%width < width/2 {
+			drawn.Image.Pix[i] = uint8(rand.NewPCG(uint64(i%width/square), uint64(i/width/square)).Uint64())
+		}
+	}
+	pelvis := servetest.NewPelvis(t, drawn)
+	status, got := start(t, spec.Write(t)).postNamed("", named{"a", pelvis.DICOM}, named{"b", pelvis.Landmarks})
+	require.Equal(t, http.StatusUnprocessableEntity, status)
+	require.Len(t, got.Results, 2)
+	assert.InDelta(t, pelvis.Scores[0], got.Results[0].Scores["osteoarthritis"], tolerance)
+	assert.Equal(t, []string{"left", "not_scored"}, []string{got.Results[1].Hip, got.Results[1].Error.Code})
+	assert.Contains(t, got.Error.Message, "left hip: ")
 }
 
 func TestOtherBundlesNameNoHip(t *testing.T) {

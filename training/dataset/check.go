@@ -125,12 +125,13 @@ func (p place) pelvises(found findings) (paths []string, err error) {
 	}
 	for entry := range Walk(join(p.path, "images")) {
 		switch patient, _ := checkVisit(entry.Path); {
-		case entry.Companion:
-		case p.hips == train && parts[patient] == "":
-			found.add(noSplit, "%s", entry.Path)
-		case p.hips != All && parts[patient] != p.hips:
+		case entry.Companion, parts[patient] != "" && parts[patient] != p.hips:
 		case entry.Err != nil:
 			found.add(missingImage, "%v", entry.Err)
+		case p.hips != All && parts[patient] == "":
+			if p.hips == train { // told once, not for every part
+				found.add(noSplit, "%s", entry.Path)
+			}
 		case landmarks.Find(entry.Path) == "":
 			found.add(noLandmarks, "%s", entry.Path)
 		default:
