@@ -87,19 +87,19 @@ func startReplica(t *testing.T, port int, flags ...string) (stop func()) {
 	})
 	t.Cleanup(stop)
 	servetest.Await(t, func() bool {
-		status, _ := call(http.DefaultClient, http.MethodGet, "http://"+pacstest.Address(port)+"/readyz", "", nil)
+		status, _ := call(http.DefaultClient, http.MethodGet, "http://"+pacstest.Address(port)+"/readyz", nil)
 		return status == http.StatusOK
 	})
 	return stop
 }
 
 // call gives status 0 and the error's text if no whole reply came.
-func call(client *http.Client, method, url, contentType string, body []byte) (status int, reply string) {
+func call(client *http.Client, method, url string, body []byte) (status int, reply string) {
 	request, err := http.NewRequest(method, url, bytes.NewReader(body))
 	if err != nil {
 		return 0, err.Error()
 	}
-	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {contentType}}
+	request.Header = http.Header{"Authorization": {"Bearer " + token}}
 	response, err := client.Do(request)
 	if err != nil {
 		return 0, err.Error()

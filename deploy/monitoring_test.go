@@ -24,12 +24,12 @@ func scrape(t *testing.T) (metrics string) {
 	startReplica(t, port, "--bundle", newBundle(t), "--spool", t.TempDir(), "--results-to", newArchive(t))
 	server, image := "http://"+pacstest.Address(port), servetest.DICOM(t, 1)
 	for path, body := range map[string][]byte{"/v1/models/ge2/predict": image, "/v2/repository/models/default/load": nil} {
-		status, reply := call(http.DefaultClient, http.MethodPost, server+path, "", body)
+		status, reply := call(http.DefaultClient, http.MethodPost, server+path, body)
 		require.Equal(t, http.StatusOK, status, reply)
 	}
 	require.NoError(t, stow.Destination{URL: server + "/dicom-web", Authorization: "Bearer " + token}.Send(t.Context(), image))
 	servetest.Await(t, func() bool {
-		_, metrics = call(http.DefaultClient, http.MethodGet, server+"/metrics", "", nil)
+		_, metrics = call(http.DefaultClient, http.MethodGet, server+"/metrics", nil)
 		return strings.Contains(metrics, "currimae_gateway_answered_total{")
 	})
 	return metrics

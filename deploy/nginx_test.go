@@ -49,7 +49,7 @@ func TestARollingRestartBehindNginxFailsNoRequest(t *testing.T) {
 	defer done.Store(true)
 	for picture := range servetest.Picture(8) {
 		image := servetest.DICOM(t, picture+1)
-		predict := func() (int, string) { return call(client, http.MethodPost, proxy+"/v1/models/ge2/predict", "", image) }
+		predict := func() (int, string) { return call(client, http.MethodPost, proxy+"/v1/models/ge2/predict", image) }
 		_, want := predict()
 		clients.Go(func() {
 			for ; !done.Load(); answered.Add(1) {
@@ -77,6 +77,6 @@ func TestARollingRestartBehindNginxFailsNoRequest(t *testing.T) {
 	repeated := strings.Count(read(t, log), `, 200"`)
 	assert.Positive(t, repeated, "some requests must have met a stopped replica")
 	t.Logf("%d requests, of which nginx sent %d again", answered.Load(), repeated)
-	status, _ := call(client, http.MethodPost, proxy+"/v2/repository/models/default/load", "", nil)
+	status, _ := call(client, http.MethodPost, proxy+"/v2/repository/models/default/load", nil)
 	assert.Equal(t, http.StatusNotFound, status)
 }
