@@ -68,12 +68,6 @@ func (f *function) ScatterSum(x, indices, updates val, indexAxis int, windowAxes
 	}, x, indices, updates)
 }
 
-func (f *function) DotGeneral(a val, aContracting, aBatch []int, b val, bContracting, bBatch []int, config compute.DotGeneralConfig) (val, error) {
-	return f.delegate(func(g fn, in []val) (val, error) {
-		return g.DotGeneral(in[0], aContracting, aBatch, in[1], bContracting, bBatch, config)
-	}, a, b)
-}
-
 func (f *function) ConvGeneral(x, kernel val, axes compute.ConvolveAxesConfig, strides []int, paddings [][2]int,
 	inputDilations, kernelDilations []int, channelGroups, batchGroups int) (val, error) {
 	return f.delegate(func(g fn, in []val) (val, error) {
