@@ -61,7 +61,9 @@ func TestGradientIsTheSlopeOfTheDistance(t *testing.T) {
 	require.Greater(t, slices.Max(slopes), float32(1e-2))
 	require.Contains(t, slopes, float32(0))
 
-	distance := func(p models.Params, _ []*graph.Node) *graph.Node { return Distance(p("regions"), p("targets"), levels) }
+	distance := func(p models.Params, _ []*graph.Node) *graph.Node {
+		return Distance(p("regions"), p("targets"), levels)
+	}
 	for name, backend := range modeltest.Backends(t, models.FP32) {
 		gradients := modeltest.Gradients(t, backend, set, distance, float32(0))
 		require.InDeltaSlice(t, slopes, gradients["regions"], 1e-6, name)
