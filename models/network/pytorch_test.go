@@ -22,6 +22,7 @@ import (
 	"github.com/currimae/currimae/models/network/networktest"
 	"github.com/currimae/currimae/models/oracle"
 	"github.com/currimae/currimae/models/resnet"
+	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/training/phantom"
 )
@@ -128,6 +129,8 @@ func TestNetworksAgreeWithPyTorch(t *testing.T) {
 	signature.Input = hipnet.Input(24)
 	hip := hipnet.Classifier{Arch: networktest.Hip(), Signature: signature}
 	questions := []question{{Ask: "names"}, classify("vit", transformer, modeltest.Weights(transformer.Specs(), 1), false)}
+	transformer.Pooling = vit.MeanPooling
+	questions = append(questions, classify("vit", transformer, modeltest.Weights(transformer.Specs(), 2), false))
 	for _, training := range []bool{false, true} {
 		questions = append(questions, autoencode(training),
 			classify("resnet", residual, networktest.Weights(network.Stored(residual), 2), training),

@@ -64,7 +64,7 @@ def resnet(question):
 
 
 def vit(question):
-    model = VisionTransformer(12, 4, 3, 3, embed_dim=16, depth=3, num_heads=2)
+    model = VisionTransformer(12, 4, 3, 3, "avg" if "fc_norm.bias" in question["weights"] else "token", embed_dim=16, depth=3, num_heads=2)
     return model, lambda images: model((images - MEAN) / STD), model.blocks[-1].norm1
 
 
