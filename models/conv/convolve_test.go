@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/models"
-	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/weights"
 )
 
@@ -35,24 +34,32 @@ func withGradients(convolve convolver, w Window) func(models.Params, []*graph.No
 	}
 }
 
+// computed is modeltest.Compute, which imports this package by way of the transformer's stem.
+func computed(t *testing.T, set weights.Set, fn func(models.Params, []*graph.Node) *graph.Node, input any) ([]float32, error) {
+	store, err := models.NewStore(models.CPU(), set)
+	require.NoError(t, err)
+	defer store.Close()
+	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node { return []*graph.Node{fn(p, inputs)} })
+	require.NoError(t, err)
+	return models.Run(exec, input)
+}
+
 func TestProductsEqualTheOperator(t *testing.T) {
 	for _, w := range []Window{{1, 1, 0}, {1, 2, 0}, {3, 1, 1}, {3, 2, 1}, {3, 2, 0}, {3, 3, 0}, {7, 2, 3}} {
 		set := operands(2, 7, 8, 3, 5, w.Size)
-		want := modeltest.Compute(t, set, withGradients(byOperator, w), float32(0))
-		require.InDeltaSlice(t, want, modeltest.Compute(t, set, withGradients(byProduct, w), float32(0)), 1e-3, "%v", w)
+		want, err := computed(t, set, withGradients(byOperator, w), float32(0))
+		require.NoError(t, err)
+		got, err := computed(t, set, withGradients(byProduct, w), float32(0))
+		require.NoError(t, err)
+		require.InDeltaSlice(t, want, got, 1e-3, "%v", w)
 	}
 }
 
 func TestOneValueForEachChannelCannotTrain(t *testing.T) {
 	layer := Layer{Name: "conv", Norm: "bn", Inputs: 1, Outputs: 2, Window: Window{Size: 1, Stride: 1}}
-	store, err := models.NewStore(models.CPU(), modeltest.Weights(layer.Specs(), 1))
-	require.NoError(t, err)
-	defer store.Close()
-	exec, err := store.Compile(func(p models.Params, inputs []*graph.Node) []*graph.Node {
-		return []*graph.Node{layer.Apply(NewPass(p, true), inputs[0])}
-	})
-	require.NoError(t, err)
-	_, err = models.Run(exec, [][][][]float32{{{{1}}}})
+	_, err := computed(t, weights.Init(layer.Specs(), rand.New(rand.NewPCG(1, 1))), func(p models.Params, inputs []*graph.Node) *graph.Node {
+		return layer.Apply(NewPass(p, true), inputs[0])
+	}, [][][][]float32{{{{1}}}})
 	require.ErrorContains(t, err, "larger micro-batch")
 }
 

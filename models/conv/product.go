@@ -3,9 +3,11 @@ package conv
 import (
 	"slices"
 
+	"github.com/gomlx/compute"
 	"github.com/gomlx/gomlx/core/graph"
+	"github.com/gomlx/gomlx/ml/nn"
 
-	"github.com/currimae/currimae/models/vit"
+	"github.com/currimae/currimae/models"
 )
 
 // byProduct lays out each window's values in a row for a linear layer, which is what the CPU has fast kernels for.
@@ -33,8 +35,7 @@ func multiply(x, kernel, bias *graph.Node) *graph.Node {
 	if bias == nil {
 		bias = graph.BroadcastToDims(graph.ScalarZero(x.Graph(), x.DType()), kernel.Shape().Dim(0))
 	}
-	linear := map[string]*graph.Node{"weight": kernel, "bias": bias}
-	return vit.Linear(func(name string) *graph.Node { return linear[name] }, x)
+	return models.Widen(nn.Dense(models.Factor(x), models.Factor(kernel), models.Factor(bias), compute.DenseLayoutOutputsInput))
 }
 
 // taps gives, for each place in the window, the values that it meets as the window moves along an axis of x.

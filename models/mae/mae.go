@@ -43,17 +43,25 @@ func (m MAE) Visible(percent int) int { return m.Patches() * (100 - percent) / 1
 //
 // Attention ignores the order of its tokens, so they stay shuffled throughout and carry their positions along.
 func (m MAE) Loss(p models.Params, images, order *graph.Node, visible int) *graph.Node {
-	predicted, hidden := m.predict(p, images, order, visible)
+	return m.squaredError(m.predict(p, images, order, visible))
+}
+
+func (m MAE) squaredError(predicted, hidden *graph.Node) *graph.Node {
 	return graph.ReduceAllMean(graph.Square(graph.Sub(predicted, m.target(hidden))))
 }
 
 // predict gives the decoder's output, and the hidden patches that it stands for.
 func (m MAE) predict(p models.Params, images, order *graph.Node, visible int) (predicted, hidden *graph.Node) {
+	patches := graph.Gather(m.Patchify(images), placesOf(order))
 	order = graph.ExpandAxes(order, -1)
-	image := graph.Iota(order.Graph(), order.Shape(), 0)
-	patches := graph.Gather(m.Patchify(images), graph.Concatenate([]*graph.Node{image, order}, 2))
 	latent := m.encode(p, vit.Span(patches, 0, visible), vit.Span(order, 0, visible))
 	return m.decode(p, latent, order), vit.Span(patches, visible, m.Patches())
+}
+
+// placesOf pairs each entry of order with the number of its image, as [batch,patches,2].
+func placesOf(order *graph.Node) *graph.Node {
+	order = graph.ExpandAxes(order, -1)
+	return graph.Concatenate([]*graph.Node{graph.Iota(order.Graph(), order.Shape(), 0), order}, 2)
 }
 
 // encode gives [batch,1+visible,width], the class token first.

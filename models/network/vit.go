@@ -8,6 +8,7 @@ import (
 	"github.com/gomlx/gomlx/core/graph"
 
 	"github.com/currimae/currimae/models"
+	"github.com/currimae/currimae/models/stem"
 	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/models/weights"
 )
@@ -19,8 +20,9 @@ type ViT struct {
 	DropPath float64
 }
 
-// ViTOf describes the transformer that set holds, whose norm tells its pooling.
+// ViTOf describes the transformer that set holds, whose tensors tell its pooling and its stem.
 func ViTOf(arch vit.Arch, s Signature, set weights.Set) ViT {
+	arch.Stem = stem.WidthOf(set)
 	encoder := vit.Encoder{Arch: arch, Input: s.Input}
 	return ViT{Classifier: vit.Classifier{Encoder: encoder, Pooling: vit.PoolingOf(set), Task: s.Task, Classes: s.Classes}}
 }
@@ -78,5 +80,5 @@ func (v ViT) Below(name string) int { return v.Depth + 1 - v.Layer(name) }
 func (v ViT) MultiplyAdds() int64 {
 	tokens, width := int64(1+v.Patches()), int64(v.Width)
 	block := 12*tokens*width*width + 2*tokens*tokens*width
-	return int64(v.Input.Size*v.Input.Size*v.Channels()+v.Classes)*width + int64(v.Depth)*block
+	return int64(v.Input.Size*v.Input.Size*v.Channels()+v.Classes)*width + int64(v.Depth)*block + v.PatchStem().MultiplyAdds(v.Input.Size)
 }

@@ -24,6 +24,8 @@ const (
 type Arch struct {
 	Stack `yaml:",inline"`
 	Patch int `json:"patch" yaml:"patch"`
+	// Stem is the width of the CNN that each patch passes through first, or 0 for none.
+	Stem int `json:"stem,omitempty" yaml:"stem"`
 }
 
 // Encoder is a vision transformer for images prepared in a given way.
@@ -40,6 +42,9 @@ func (e Encoder) Validate() error {
 	if e.Patch < 1 || e.Input.Size%e.Patch != 0 {
 		return fmt.Errorf("model: patches of %d pixels do not tile an input of %d", e.Patch, e.Input.Size)
 	}
+	if e.Stem < 0 || e.Stem > maxStem {
+		return fmt.Errorf("model: stem must be a width from 1 to %d, or 0 for none", maxStem)
+	}
 	if err := e.Stack.Validate(); err != nil {
 		return fmt.Errorf("model: %w", err)
 	}
@@ -55,13 +60,17 @@ func (e Encoder) Patches() int { return e.Grid() * e.Grid() }
 // Channels is the number of copies of the grey image that the weights expect.
 func (e Encoder) Channels() int { return len(e.Input.Mean) }
 
-// Specs declares the class token, the patch map and the blocks.
+// Specs declares the class token, the patch map, the blocks and any stem.
 func (e Encoder) Specs() []weights.Spec {
-	return slices.Concat([]weights.Spec{
+	specs := slices.Concat([]weights.Spec{
 		{Name: ClassToken, Shape: []int{1, 1, e.Width}, Fill: weights.Normal(0.02)},
 		{Name: "patch_embed.proj.weight", Shape: []int{e.Width, e.Channels(), e.Patch, e.Patch}, Fill: weights.XavierUniform},
 		{Name: "patch_embed.proj.bias", Shape: []int{e.Width}},
 	}, e.Stack.Specs(Blocks))
+	if e.Stem > 0 {
+		specs = append(specs, e.PatchStem().Specs()...)
+	}
+	return specs
 }
 
 // Patchify cuts images [batch,1,size,size] into [batch,patches,patch*patch], row by row.
@@ -82,6 +91,9 @@ func (e Encoder) Standardisation(levels *graph.Node) (gains, offsets *graph.Node
 // Embed maps grey patches in 0..1 to tokens. Every channel is the same grey level under its own gain and
 // offset, so those fold into the weights, and the map runs on one channel.
 func (e Encoder) Embed(p models.Params, patches *graph.Node) *graph.Node {
+	if e.Stem > 0 {
+		return e.embedThroughStem(p, patches)
+	}
 	gains, offsets := e.Standardisation(patches)
 	kernel := graph.Reshape(p("patch_embed.proj.weight"), e.Width, e.Channels(), e.Patch*e.Patch)
 	times := func(perChannel *graph.Node) *graph.Node {
