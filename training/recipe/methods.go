@@ -10,6 +10,7 @@ import (
 	"github.com/currimae/currimae/training/method"
 	"github.com/currimae/currimae/training/method/baseline"
 	"github.com/currimae/currimae/training/method/currimae"
+	"github.com/currimae/currimae/training/method/gxmae"
 	"github.com/currimae/currimae/training/method/hip"
 	"github.com/currimae/currimae/training/method/plainmae"
 )
@@ -19,6 +20,8 @@ type Methods struct {
 	CurriMAE currimae.Settings `json:"currimae,omitzero" yaml:"currimae"`
 
 	MAE plainmae.Settings `json:"mae,omitzero" yaml:"mae"`
+
+	GXMAE gxmae.Settings `json:"gxmae,omitzero" yaml:"gxmae"`
 
 	Hip hip.Settings `json:"hip,omitzero" yaml:"hip"`
 

@@ -2,6 +2,7 @@ package study
 
 import (
 	"bytes"
+	"cmp"
 	"io"
 	"math"
 	"os"
@@ -121,7 +122,8 @@ func TestFiguresAreSpreadAndConfusionsPooled(t *testing.T) {
 
 func TestTheBuiltInSetsOpenAtEveryScale(t *testing.T) {
 	for _, name := range strings.Split(Names(), ", ") {
-		open(t, Job{Options: pipeline.Options{Out: t.TempDir()}, Variants: name, Seeds: []uint{0}})
+		recipe := map[string]string{"gxmae": "gxmae"}[name]
+		open(t, Job{Options: pipeline.Options{Recipe: cmp.Or(recipe, "small"), Out: t.TempDir()}, Variants: name, Seeds: []uint{0}})
 	}
 	for _, recipe := range []string{"small", "cxr", "oct"} {
 		s, printed := open(t, Job{Options: pipeline.Options{Recipe: recipe, Out: t.TempDir()}, Variants: "papers", Seeds: []uint{0}})

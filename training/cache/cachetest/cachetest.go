@@ -38,7 +38,7 @@ func Phantoms(b *testing.B, view dataset.View) *cache.Set {
 
 // Time reports how many of the Phantoms inputs takes in a second of the process's CPU time, garbage collection included.
 func Time(b *testing.B, inputs func([]trainer.Example) ([]any, error)) {
-	rng, examples, began := trainer.Random(0), make([]trainer.Example, microBatch), cpuTime(b)
+	rng, examples, began := trainer.Random(0), make([]trainer.Example, microBatch), CPUTime(b)
 	for b.Loop() {
 		for i := range examples {
 			examples[i] = trainer.Example{Index: rng.IntN(images), RNG: rng}
@@ -46,10 +46,11 @@ func Time(b *testing.B, inputs func([]trainer.Example) ([]any, error)) {
 		_, err := inputs(examples)
 		require.NoError(b, err)
 	}
-	b.ReportMetric(float64(b.N*microBatch)/(cpuTime(b)-began).Seconds(), "images/cpu-s")
+	b.ReportMetric(float64(b.N*microBatch)/(CPUTime(b)-began).Seconds(), "images/cpu-s")
 }
 
-func cpuTime(b *testing.B) time.Duration {
+// CPUTime is what the process has used so far.
+func CPUTime(b *testing.B) time.Duration {
 	var usage syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
