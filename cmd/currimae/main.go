@@ -35,7 +35,7 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(trainCommand(), pretrainCommand(), finetuneCommand(), studyCommand(), exportCommand(), demoCommand())
 	root.AddCommand(serveCommand(), spoolCommand(), scoreCommand(), evalCommand(), benchCommand())
-	root.AddCommand(renderCommand())
+	root.AddCommand(explainCommand(), renderCommand())
 	root.AddCommand(doctorCommand(), versionCommand())
 	offerChoices(root)
 	return root
