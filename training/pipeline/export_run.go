@@ -46,7 +46,7 @@ func (o ExportOptions) fromRun(ctx context.Context, request export.Request) erro
 	if err != nil {
 		return err
 	}
-	uses, err := usesOf(dir, labelled)
+	uses, err := usesOf(dir, labelled, r.Plan().Supervised)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (o ExportOptions) findLabelled(ctx context.Context, store *cache.Cache, rec
 }
 
 // usesOf records which images made a run's bundle.
-func usesOf(dir run.Dir, labelled parts) (uses bundle.Uses, err error) {
+func usesOf(dir run.Dir, labelled parts, supervised bool) (uses bundle.Uses, err error) {
 	uses.Add(bundle.Trained, digestsOf(labelled.train.files))
 	uses.Add(bundle.Validated, digestsOf(labelled.validation.files))
 	uses.Add(bundle.HeldOut, digestsOf(labelled.test.files))
@@ -98,6 +98,9 @@ func usesOf(dir run.Dir, labelled parts) (uses bundle.Uses, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		slog.Warn("the list of the pretraining images is gone, so the bundle will not record them", "cause", err)
 		return uses, nil
+	}
+	if supervised { // their labels were seen, so eval must not test on them
+		uses.Add(bundle.Trained, digests)
 	}
 	uses.Add(bundle.Pretrained, digests)
 	return uses, err

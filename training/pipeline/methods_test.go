@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
@@ -173,4 +174,14 @@ func TestSupervisedPretrainingKeepsTheClassesOfEachSet(t *testing.T) {
 	require.Len(t, p.paths, 24)
 	require.Equal(t, []bool{true, false, false, false}, p.labels[slices.Index(p.paths, first+"/images/0001.png")])
 	require.Equal(t, []bool{false, false, false, true}, p.labels[slices.Index(p.paths, second+"/images/0002.png")])
+}
+
+func TestTheImagesOfSupervisedPretrainingCountAsTrainedOn(t *testing.T) {
+	o, more := tinyOptions(t), t.TempDir()
+	require.NoError(t, phantom.WriteSet(more, 20, 12))
+	o.Unlabeled, o.Set = []string{more}, append(o.Set, "method=supervised", "supervised.epochs=1")
+	require.NoError(t, Train(t.Context(), o))
+	uses, err := openBundle(t, run.Dir(o.Out).Bundle()).Uses()
+	require.NoError(t, err)
+	require.Equal(t, 32+12, uses.Count(bundle.Trained))
 }
