@@ -148,7 +148,7 @@ func TestARunRefusesOtherInputs(t *testing.T) {
 	require.NoError(t, os.WriteFile(labels, []byte(strings.Replace(string(text), "p0,0,0", "p0,1,0", 1)), 0o644))
 	require.ErrorContains(t, Train(t.Context(), o), "the labelled data")
 
-	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: o.Out, Data: o.Data}), "does not hold the images and labels")
+	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: o.Out, Data: o.Data, Cache: o.Cache, Streams: o.Streams}), "does not hold the images and labels")
 	require.ErrorContains(t, Finetune(t.Context(), o.Out, Options{Set: []string{"pretrain.epochs=9"}}), "must stay as")
 	require.ErrorContains(t, Train(t.Context(), Options{Recipe: "small", Out: o.Out}), "--data")
 	require.ErrorContains(t, Pretrain(t.Context(), Options{Recipe: "small", Out: o.Out}), "--data or --unlabeled")
