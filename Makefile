@@ -17,18 +17,22 @@ RUNTIME := bin/libonnxruntime.so.1
 CODECS := libjpeg libopenjp2 charls libdeflate
 CODEC_PACKAGES := pkg-config libjpeg-dev libopenjp2-7-dev libcharls-dev libdeflate-dev
 
+SHARED ?= ../shared
 LINTER := .cache/bin/golangci-lint
 
 # The program looks for its libraries in ../lib/currimae, where the archive has them, before the system's folders.
 LDFLAGS = -r $$ORIGIN/../lib/currimae -X github.com/currimae/currimae/serve/metrics.release=$(VERSION)
 
-.PHONY: build test test-without-vnni lint demo install dist codecs clean
+.PHONY: build test test-race test-without-vnni lint demo install dist codecs clean
 
 build: codecs $(RUNTIME)
 	go build -ldflags '$(LDFLAGS)' -o bin/currimae ./cmd/currimae
 
 test: codecs $(RUNTIME)
 	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go test ./...
+
+test-race: codecs $(RUNTIME)
+	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go test -race -timeout=1h ./...
 
 # valgrind's processor has AVX2 only, on which a careless int8 kernel saturates.
 test-without-vnni: codecs $(RUNTIME)
@@ -88,7 +92,7 @@ CONDA ?= micromamba
 CUDA_RUNTIME := bin/cuda/lib/libonnxruntime.so.1
 CUDA_PACKAGES := 'onnxruntime-cpp=1.26.0=*cuda129' cuda-cudart cuda-nvrtc libcublas libcufft libcurand libcusparse cudnn
 
-.PHONY: cuda check-gpu
+.PHONY: cuda check-gpu check-gpu-training
 
 cuda: build bin/currimae-cuda
 
@@ -110,17 +114,27 @@ check-gpu: cuda
 	go test ./serve/gpucheck -count=1 -v -timeout=1h -args -program "$(CURDIR)/bin/currimae-cuda" \
 		-bundle "$$(realpath "$(BUNDLE)")" -images "$$(realpath "$(IMAGES)")"
 
+check-gpu-training: cuda
+	@test -x "$(PYTHON)" || { echo "Usage: make check-gpu-training PYTHON=FILE" >&2; exit 1; }
+	CURRIMAE_SHARED="$(abspath $(SHARED))" LD_LIBRARY_PATH="$(CURDIR)/bin/cuda/lib" go test ./training/gpucheck -count=1 -v -timeout=2h \
+		-args -program "$(CURDIR)/bin/currimae-cuda" -python "$(PYTHON)"
+
 # The comparison with the Python peer needs the test data, micromamba and dcmtk.
-SHARED ?= ../shared
 PEER := .cache/peer
 PEER_PYTHON = $(shell .ci/environment python)/bin/python
 
-.PHONY: bench
+.PHONY: bench soak
 
 bench: build $(PEER)/bundle
 	bin/currimae bench --bundle $(PEER)/bundle --out $(PEER) $(SHARED)/data/fullsize
 	benchmarks/beside-peer $(PEER_PYTHON) $(SHARED)/peers $(PEER)
 	CURRIMAE_ONNXRUNTIME=$(abspath $(RUNTIME)) go run ./benchmarks/gateway $(PEER)/bundle $(PEER)/inputs/*.dcm
+	$(PEER_PYTHON) -B benchmarks/score_peer.py $(SHARED)/peers $(PEER) --binary bin/currimae
+	benchmarks/train-beside-peer $(PEER_PYTHON) $(SHARED)/peers
+
+soak: build
+	@test -d "$(BUNDLE)" || { echo "Usage: make soak BUNDLE=DIR [FOR=30m]" >&2; exit 1; }
+	go run ./benchmarks/soak bin/currimae "$(BUNDLE)" $(or $(FOR),30m) dicomio/testdata/files/* $(wildcard $(SHARED)/data/fullsize/*/*)
 
 $(PEER)/bundle: | build
 	$(PEER_PYTHON) $(SHARED)/peers/prepare.py $(PEER)
