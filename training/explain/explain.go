@@ -78,7 +78,7 @@ func Run(ctx context.Context, job Job) (err error) {
 	if err := cmp.Or(d.draw(ctx), d.finish()); err != nil || d.failed == 0 {
 		return err
 	}
-	return fmt.Errorf("%d of the images could not be read, and the warnings above name them", d.failed)
+	return fmt.Errorf("%d of the images could not be used, and the warnings above name them", d.failed)
 }
 
 func (d *drawing) draw(ctx context.Context) (err error) {
@@ -150,7 +150,7 @@ func (d *drawing) settle() (err error) {
 
 // skip notes an image that cannot be read.
 func (d *drawing) skip(path string, cause error) {
-	slog.Warn("cannot read an image", "path", path, "cause", cause)
+	slog.Warn("cannot use an image", "path", path, "cause", cause)
 	d.failed++
 }
 

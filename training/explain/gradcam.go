@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"golang.org/x/image/draw"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/dicomio/heatmap"
+	"github.com/currimae/currimae/dicomio/landmarks"
 )
 
 // boxedClasses lists the classes that are asked for and that an image has boxes of.
@@ -61,6 +63,9 @@ func (d *drawing) drawClass(v view, input dicomio.Input, class int, score float3
 	if picture.Hip = input.Hip; input.Hip != "" {
 		name, seen = name+"-"+string(input.Hip), fmt.Sprintf("What the model saw of the %s hip", input.Hip)
 	}
+	if input.Hip == landmarks.Left {
+		seen += ", mirrored"
+	}
 	f := figure{
 		rows:     [][]panel{{{seen, plain}, {fmt.Sprintf("%s: score %.3f", shortened(picture.Class, 36), score), tinted}}},
 		scale:    &scale{heatmap.Colour, "least evidence in this image", "most"},
@@ -72,7 +77,7 @@ func (d *drawing) drawClass(v view, input dicomio.Input, class int, score float3
 	if declined := cmp.Or(d.bundle.DeclineFile(v.file), d.bundle.DeclineInput(input.Pixels)); declined != nil {
 		picture.Declined = declined.Error()
 		f.rows[0][1].title = shortened(picture.Class, 24) + ": the server would not score this"
-		picture.Score, f.captions = nil, append(f.captions, picture.Declined)
+		picture.Score, f.captions = nil, append(f.captions, strings.SplitAfter(picture.Declined, ": ")...)
 	}
 	var boxes []image.Rectangle
 	for _, box := range d.boxes.Of(v.path) {

@@ -47,7 +47,12 @@ func BenchmarkViTBStep(b *testing.B) {
 				trained = append(trained, p(spec.Name))
 			}
 			loss := [...]*graph.Node{outcome.Terms[0], outcome.Loss}[i]
-			return append([]*graph.Node{loss}, autodiff.Gradient(loss, trained...)...)
+			// Whole gradients as results would make this a timing of the allocator.
+			var samples []*graph.Node
+			for _, gradient := range autodiff.Gradient(loss, trained...) {
+				samples = append(samples, graph.Slice(graph.Reshape(gradient, -1), graph.AxisRange(0, 1)))
+			}
+			return []*graph.Node{graph.Concatenate(append(samples, graph.Reshape(loss, 1)), 0)}
 		})
 		require.NoError(b, err)
 	}

@@ -8,16 +8,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/network"
+	"github.com/currimae/currimae/models/vit"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/servetest"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/pipeline"
 	"github.com/currimae/currimae/training/recipe"
 	"github.com/currimae/currimae/training/run"
+	"github.com/currimae/currimae/training/trainer"
 )
 
 func TestParameterCounts(t *testing.T) {
@@ -29,6 +32,21 @@ func TestParameterCounts(t *testing.T) {
 		require.Equal(t, 111_655_680+stem, modeltest.Count(r.Autoencoder().Specs()))
 		require.Equal(t, 85_809_422+stem, network.Parameters(r.Plan().Classifier(network.Signature{Input: r.Preprocess, Classes: 14})))
 	}
+}
+
+// Export itself refuses a file that is 1e-4 from GoMLX. A few steps would leave too little in the stem to show a fault.
+func TestAStemWhoseEveryWeightMattersIsExported(t *testing.T) {
+	encoder := modeltest.Encoder()
+	encoder.Stem = 5
+	request := export.Request{
+		Input: encoder.Input, Task: bundle.MultiLabel, Classes: []string{"a", "b"}, Images: trainer.InMemory(phantom.Series(12, 8)),
+		Out: filepath.Join(t.TempDir(), "bundle"), Progress: io.Discard,
+	}
+	set := modeltest.Weights(vit.Classifier{Encoder: encoder, Classes: 2}.Specs(), 1)
+	request.Networks = []export.Network{{Name: "stem", Classifier: network.ViTOf(modeltest.Encoder().Arch, request.Signature(), set), Weights: set}}
+	manifest, err := export.Write(t.Context(), request)
+	require.NoError(t, err)
+	require.Less(t, manifest.Models[0].ExportError, 1e-5)
 }
 
 // Depth and length are cut for speed, and every shape is ViT-B's. CURRIMAE_FULL_SIZE=1 keeps the depth too.
@@ -51,9 +69,6 @@ func TestTheFullRecipeTrainsExportsAndServes(t *testing.T) {
 	require.NoError(t, err)
 	require.NotZero(t, trained["patch_embed.stem.2.weight"].Data[0], "the stem must learn")
 
-	exported, err := bundle.Open(dir.Bundle())
-	require.NoError(t, err)
-	t.Log("export error", exported.Models[0].ExportError)
 	scorer := servetest.Open(t, engine.Config{Bundles: []engine.Source{{Dir: dir.Bundle()}}})
 	model, err := scorer.Model(bundle.DefaultAlias)
 	require.NoError(t, err)
