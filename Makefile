@@ -21,7 +21,7 @@ SHARED ?= ../shared
 LINTER := .cache/bin/golangci-lint
 
 # The program looks for its libraries in ../lib/currimae, where the archive has them, before the system's folders.
-LDFLAGS = -r $$ORIGIN/../lib/currimae -X github.com/currimae/currimae/serve/metrics.release=$(VERSION)
+LDFLAGS = -r $$ORIGIN/../lib/currimae -X github.com/currimae/currimae/deploy/version.release=$(VERSION)
 
 .PHONY: build test test-race test-without-vnni lint demo install dist codecs clean
 

@@ -18,7 +18,7 @@ var layers = []struct {
 	packages string
 	layer    int
 }{
-	{`dicomio`, 1},
+	{`dicomio|deploy/version`, 1},
 	{`models/(accept|bundle|weights)|training/(dataset|metrics|phantom|progress)`, 2},
 	{`models|serve/(engine|memory|onnxrt|scheduler)`, 3},
 	{`training/(pipeline|demo|evaluate|study)|benchmarks`, 5},

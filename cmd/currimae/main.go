@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/currimae/currimae/serve/metrics"
+	"github.com/currimae/currimae/deploy/version"
 )
 
 func main() {
@@ -27,7 +27,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "currimae",
 		Short:         "From medical images to a served classifier. Research software, not a medical device.",
-		Version:       metrics.BuildVersion(),
+		Version:       version.Program(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		// A failure is one line.

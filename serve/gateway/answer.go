@@ -12,11 +12,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/currimae/currimae/deploy/version"
 	"github.com/currimae/currimae/dicomio/results"
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
-	"github.com/currimae/currimae/serve/metrics"
 	"github.com/currimae/currimae/serve/spool"
 )
 
@@ -71,7 +71,7 @@ func (g *Gateway) answer(ctx context.Context, instance spool.Instance, content [
 
 // record puts a verdict's results in the place of their instance.
 func (g *Gateway) record(instance spool.Instance, source *results.Source, v verdict) error {
-	v.Time, v.Model.SoftwareVersion = time.Now(), metrics.BuildVersion()
+	v.Time, v.Model.SoftwareVersion = time.Now(), version.Program()
 	report, capture, err := v.build(source)
 	if err != nil { // it would fail in the same way at every try
 		g.options.Log.Error("cannot write the scores", "item", instance.ID, "error", err)

@@ -10,9 +10,9 @@ import (
 
 	"github.com/gin-gonic/gin"
 
+	"github.com/currimae/currimae/deploy/version"
 	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
-	"github.com/currimae/currimae/serve/metrics"
 	"github.com/currimae/currimae/serve/oip"
 )
 
@@ -25,7 +25,7 @@ const (
 var errV2NotReady = problem{http.StatusBadRequest, errNotReady.Code, errNotReady.Message}
 
 func (a *API) routeV2(v2 *gin.RouterGroup) {
-	v2.GET("", a.quiet(access.Use, always(oip.ServerMetadata(metrics.BuildVersion()), nil)))
+	v2.GET("", a.quiet(access.Use, always(oip.ServerMetadata(version.Program()), nil)))
 	v2.GET("/health/live", a.quiet(access.Probe, always(gin.H{"live": true}, nil)))
 	v2.GET("/health/ready", a.quiet(access.Probe, a.ifReady(always(gin.H{"ready": true}, nil))))
 	v2.POST("/repository/index", a.quiet(access.Use, a.ifReady(func(*call) (any, error) { return oip.Index(a.backend.Models()), nil })))

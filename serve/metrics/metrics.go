@@ -4,7 +4,6 @@ package metrics
 import (
 	"net/http"
 	"runtime"
-	"runtime/debug"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -12,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/currimae/currimae/deploy/version"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/onnxrt"
 )
@@ -68,7 +68,7 @@ func (m *Metrics) Watch(scorer *engine.Engine) error {
 		return err
 	}
 	m.gauge("build_info", "Versions of the server and its runtimes.", func() float64 { return 1 },
-		prometheus.Labels{"version": BuildVersion(), "go": runtime.Version(), "onnxruntime": runtimeVersion})
+		prometheus.Labels{"version": version.Program(), "go": runtime.Version(), "onnxruntime": runtimeVersion})
 	info := prometheus.NewDesc("model_info", "The models that are served.", []string{"model", "version", "precision", "device"}, nil)
 	m.registerer.MustRegister(prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
 		for _, model := range scorer.Models() {
@@ -79,17 +79,6 @@ func (m *Metrics) Watch(scorer *engine.Engine) error {
 	m.gauge("queue_depth", "Requests that are waiting or being scored.", func() float64 { return float64(scorer.Queued()) }, nil)
 	m.gauge("reserved_bytes", "Memory held for uploads and decodes.", func() float64 { return float64(scorer.Budget().InUse()) }, nil)
 	return nil
-}
-
-// release is set by the Makefile.
-var release string
-
-// BuildVersion is the version that make, or else Go, stamped on the binary.
-func BuildVersion() string {
-	if build, ok := debug.ReadBuildInfo(); ok && release == "" {
-		return build.Main.Version
-	}
-	return release
 }
 
 func (m *Metrics) gauge(name, help string, value func() float64, labels prometheus.Labels) {

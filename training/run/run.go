@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/currimae/currimae/deploy/version"
 	"github.com/currimae/currimae/export"
-	"github.com/currimae/currimae/serve/metrics"
 	"github.com/currimae/currimae/training/dataset"
 )
 
@@ -113,7 +113,7 @@ func (d Dir) Store(record Record, split *dataset.Split, finetunes bool) error {
 		// Pretraining alone has nothing to add to a run that has gone further.
 		record, split = before, nil
 	}
-	record.Format, record.Versions = Format, slices.Compact(append(before.Versions, metrics.BuildVersion()))
+	record.Format, record.Versions = Format, slices.Compact(append(before.Versions, version.Program()))
 	if err := writeJSON(d.path(recordFile), record); err != nil || split == nil {
 		return err
 	}
