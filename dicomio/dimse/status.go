@@ -18,7 +18,6 @@ const (
 	OutOfResources    Status = 0xa700
 	ClassMismatch     Status = 0xa900 // the data set does not match its SOP class
 	CannotUnderstand  Status = 0xc000
-	SyntaxUnsupported Status = 0xc122
 )
 
 // Duplicate is the failure of a receiver that already holds the instance.
