@@ -10,7 +10,7 @@ from timm.models.vision_transformer import Block
 torch.set_default_dtype(torch.float64)
 torch.set_num_threads(1)
 question = json.load(sys.stdin)
-weights = {name: torch.tensor(t["Data"], dtype=torch.float64).reshape(t["Shape"]).requires_grad_() for name, t in question["weights"].items()}
+weights = {name: torch.tensor(t["Data"]).double().reshape(t["Shape"]).requires_grad_() for name, t in question["weights"].items()}
 MEAN, STD = torch.tensor([0.3, 0.45, 0.6]).reshape(3, 1, 1), torch.tensor([0.2, 0.25, 0.4]).reshape(3, 1, 1)
 LEVELS = 16
 
@@ -28,7 +28,8 @@ def blocks(x, prefix, depth):
 
 def positions(width):
     omega = 1 / 10000 ** (torch.arange(width // 4) * 4 / width)
-    return torch.stack([torch.cat([f(place * omega) for place in (c, r) for f in (torch.sin, torch.cos)]) for r in range(3) for c in range(3)])
+    places = [(c, r) for r in range(3) for c in range(3)]
+    return torch.stack([torch.cat([f(at * omega) for at in place for f in (torch.sin, torch.cos)]) for place in places])
 
 
 def embed(patches):
