@@ -58,6 +58,7 @@ type Trainer struct {
 	// differentiate[n] fills slot n. collect[n] and update[n] add up slots 0 to n, each lane for some of the weights.
 	differentiate   []*model.Exec
 	collect, update [][]*model.Exec
+	runner          runner
 }
 
 // New returns a trainer of the objective's weights, starting from state.
@@ -115,7 +116,7 @@ func (t *Trainer) Step(ctx context.Context, batch []MicroBatch, rate float64) (f
 	}
 	t.steps++
 	first, second := t.optimiser.corrections(t.steps)
-	if err := runAll(t.update[lastSlot], float32(rate), first, second); err != nil {
+	if err := t.runner.runAll(t.update[lastSlot], float32(rate), first, second); err != nil {
 		return 0, fmt.Errorf("updating weights: %w", err)
 	}
 	return loss, nil
@@ -134,7 +135,7 @@ func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss floa
 			return 0, 0, err
 		}
 		if lastSlot > 0 {
-			if err := runAll(t.collect[lastSlot], float32(0)); err != nil {
+			if err := t.runner.runAll(t.collect[lastSlot], float32(0)); err != nil {
 				return 0, 0, fmt.Errorf("adding gradients: %w", err)
 			}
 			lastSlot = 0
@@ -145,7 +146,7 @@ func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss floa
 			lastSlot++
 			exec, share := t.differentiate[lastSlot], float32(part.Images)/float32(images)
 			group.Go(func() (err error) {
-				losses[lane], err = models.Run(exec, append([]any{share}, part.Inputs...)...)
+				losses[lane], err = t.runner.run(exec, part.Images, append([]any{share}, part.Inputs...)...)
 				return err
 			})
 		}
@@ -160,18 +161,6 @@ func (t *Trainer) accumulate(ctx context.Context, batch []MicroBatch) (loss floa
 		}
 	}
 	return loss, lastSlot, nil
-}
-
-// runAll runs computations side by side.
-func runAll(execs []*model.Exec, inputs ...any) error {
-	var group errgroup.Group
-	for _, exec := range execs {
-		group.Go(func() error {
-			_, err := models.Run(exec, inputs...)
-			return err
-		})
-	}
-	return group.Wait()
 }
 
 // State copies out the weights and moments.
