@@ -2,6 +2,7 @@ package serve
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net"
 
@@ -19,10 +20,16 @@ func Listen(httpAddress, dicomAddress string) (Ports, error) {
 }
 
 func openPorts(httpAddress, dicomAddress string, listen func(network, address string) (net.Listener, error)) (ports Ports, err error) {
-	if ports.HTTP, err = listen("tcp", httpAddress); err != nil || dicomAddress == "" {
+	open := func(flag, address string) (net.Listener, error) {
+		if _, _, err := net.SplitHostPort(address); err != nil {
+			return nil, fmt.Errorf("%s must be HOST:PORT, or :PORT for every interface, not %q", flag, address)
+		}
+		return listen("tcp", address)
+	}
+	if ports.HTTP, err = open("--listen", httpAddress); err != nil || dicomAddress == "" {
 		return ports, err
 	}
-	if ports.DICOM, err = listen("tcp", dicomAddress); err != nil {
+	if ports.DICOM, err = open("--dicom-listen", dicomAddress); err != nil {
 		ports.close()
 	}
 	return ports, err

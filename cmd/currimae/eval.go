@@ -30,11 +30,11 @@ func evalCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&source, "bundle", "", "the bundle's folder")
-	flags.StringVar(&job.Data, "data", "", "a data set as downloaded, a folder of class folders, or a label file")
+	flags.StringVar(&source, "bundle", "", "the bundle's `folder`, such as RUN/bundle")
+	flags.StringVar(&job.Data, "data", "", "`path` of a data set as downloaded, a folder of class folders, or a label file")
 	flags.StringVar((*string)(&job.Split), "split", string(dataset.Test), "test, val, or all for every image as a test")
 	flags.StringVar(&job.Out, "out", "", "`folder` for the results")
-	flags.StringArrayVar(&job.Engine.Models, "model", nil, "model to evaluate; repeats (default all)")
+	addModelFlag(flags, &job.Engine, "evaluate", "all")
 	flags.StringArrayVar(&job.Scores, "scores", nil, "`files` that score wrote, to use instead of scoring the images")
 	flags.BoolVar(&job.LeaveOutSeen, "leave-out-seen", false, "leave out the images that the bundle was made with, instead of stopping")
 	flags.Var(&job.Tune, "tune", "with --split val, store thresholds in the bundle: youden, sensitivity=0.9, or reset")

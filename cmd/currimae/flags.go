@@ -1,8 +1,10 @@
 package main
 
 import (
+	"errors"
 	"strconv"
 
+	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/currimae/currimae/models/bundle"
@@ -23,6 +25,19 @@ func addEngineFlags(flags *pflag.FlagSet, config *engine.Config, defaultMemory i
 	flags.Var((*mebibytes)(&config.SecondCopy), "second-copy", "most weights to load twice, so that a lone request uses all cores")
 }
 
+// addModelFlag declares --model. No model's name holds a comma.
+func addModelFlag(flags *pflag.FlagSet, config *engine.Config, verb, byDefault string) {
+	flags.StringSliceVar(&config.Models, "model", nil, "`names` of the models to "+verb+", such as soup,ge2 (default "+byDefault+")")
+}
+
+// needPaths is the check of a command whose arguments are images.
+func needPaths(_ *cobra.Command, paths []string) error {
+	if len(paths) == 0 {
+		return errors.New("name at least one image or folder of images")
+	}
+	return nil
+}
+
 // mebibytes is a flag that is given in MiB and holds bytes.
 type mebibytes int64
 
@@ -31,11 +46,11 @@ func (m *mebibytes) String() string { return strconv.FormatInt(int64(*m)/memory.
 
 func (m *mebibytes) Set(text string) error {
 	count, err := strconv.ParseUint(text, 10, 32)
-	if err == nil && count == 0 {
-		err = strconv.ErrRange // zero would silently mean the default
+	if err != nil || count == 0 { // zero would silently mean the default
+		return errors.New("write a whole number of MiB above 0, such as 2048")
 	}
 	*m = mebibytes(count * memory.MiB)
-	return err
+	return nil
 }
 
 // sources is a flag that repeats, each time with a bundle as DIR or NAME=DIR.

@@ -48,7 +48,9 @@ func TestStoredFormatsOfEveryReleaseOpen(t *testing.T) {
 		require.NoError(t, os.CopyFS(".", archive))
 		require.NoError(t, archive.Close())
 		stored := string(must(os.ReadFile("scores.csv")))
-		scoresOf := func(dir string) string { return currimae(t, "score", "--bundle", dir, "--accept-all", "data/train.csv") }
+		scoresOf := func(dir string) string {
+			return currimae(t, "score", "--bundle", dir, "--accept-all", "data/train.csv")
+		}
 
 		tuned := must(bundle.Open("run/bundle"))
 		assert.True(t, tuned.HasPixelCheck())

@@ -16,7 +16,7 @@ func scoreCommand() *cobra.Command {
 		Short: "Score files and folders into a CSV file; run again, it resumes",
 		Long: "Score files and folders into a CSV or JSON Lines file. Run again, it resumes.\n\n" +
 			"A PATH is a file, a folder, a pattern such as 'scans/**/*.dcm', a label file, or - for a list on standard input.",
-		Args: cobra.MinimumNArgs(1),
+		Args: needPaths,
 		RunE: func(command *cobra.Command, paths []string) error {
 			job.Engine.Bundles, job.Paths = []engine.Source{{Dir: source}}, paths
 			job.Stdin, job.Stdout, job.Progress = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
@@ -25,13 +25,13 @@ func scoreCommand() *cobra.Command {
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&source, "bundle", "", "the bundle's folder")
-	flags.StringArrayVar(&job.Engine.Models, "model", nil, "model to score with; repeats (default the bundle's default)")
+	flags.StringVar(&source, "bundle", "", "the bundle's `folder`, such as RUN/bundle")
+	addModelFlag(flags, &job.Engine, "score with", "the bundle's default")
 	flags.BoolVar(&job.AcceptAll, "accept-all", false, `turn the "not scored" checks off`)
 	flags.StringVar(&job.Out, "out", "-", "`file` to write or continue, or - for standard output")
 	flags.StringVar((*string)(&job.Format), "format", "", "csv or jsonl (default by the ending of --out, else csv)")
 	flags.BoolVar(&job.Overwrite, "overwrite", false, "discard the earlier results in --out")
-	flags.StringArrayVar(&job.Tags, "tag", nil, "DICOM tag to add as a column, such as PatientID or 0010,0020; repeats")
+	flags.StringArrayVar(&job.Tags, "tag", nil, "DICOM `tag` to add as a column, such as PatientID or 0010,0020; repeats")
 	flags.Var(&job.Shard, "shard", "score only part I of N, chosen by a hash of the path")
 	addEngineFlags(flags, &job.Engine, batch.DefaultMemory)
 	cobra.CheckErr(command.MarkFlagRequired("bundle"))

@@ -73,7 +73,7 @@ func (o *serveOptions) declare(flags *pflag.FlagSet) {
 	flags.StringVar(&o.file, "config", "", "YAML `file` of these flags, and of the gateway's routes and destinations")
 	flags.Var((*sources)(&config.Engine.Bundles), "bundle", "a bundle's `folder`, or NAME=DIR, which repeats")
 	flags.StringVar(&o.address, "listen", "127.0.0.1:8080", "`address` for HTTP; port 0 picks a free one")
-	flags.StringArrayVar(&config.Engine.Models, "model", nil, "serve only the model of this `name`; repeats (default all)")
+	addModelFlag(flags, &config.Engine, "serve", "all")
 	flags.BoolVar(&config.AcceptAll, "accept-all", false, "score images that the bundle is not meant for")
 	flags.IntVar(&config.Engine.Queue, "queue", engine.DefaultQueue, "requests that may wait before others get 503")
 	flags.Var((*mebibytes)(&config.MaxBody), "max-body", "largest request or instance (default a sixth of --memory)")

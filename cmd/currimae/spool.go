@@ -35,7 +35,13 @@ func spoolCommand() *cobra.Command {
 	resend.Flags().StringVar(&destination, "to", "", "`name` of another destination to send them to")
 	drop := parkedCommand("drop", "Delete parked results for good", func(ids []string) (int, error) { return spool.Drop(dir, ids) })
 
-	command := &cobra.Command{Use: "spool", Short: "Look after the gateway's spool, while it runs or not"}
+	command := &cobra.Command{
+		Use:   "spool",
+		Short: "Look after the gateway's spool, while it runs or not",
+		// A command that cannot run would answer a mistyped subcommand with its help, and exit with 0.
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error { return errors.New("spool needs a command: list, resend or drop") },
+	}
 	command.PersistentFlags().StringVar(&dir, "spool", "", "the spool's `folder`")
 	cobra.CheckErr(command.MarkPersistentFlagRequired("spool"))
 	command.AddCommand(list, resend, drop)

@@ -4,6 +4,7 @@ package scorefile
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -98,6 +99,8 @@ func FormatFor(path string, chosen Format) (Format, error) {
 		return "", fmt.Errorf("the format must be %s or %s, not %q", CSV, JSONLines, chosen)
 	case ending == ".jsonl", ending == ".ndjson", ending == ".json":
 		return JSONLines, nil
+	case slices.Contains([]string{".xlsx", ".xls", ".ods", ".tsv", ".parquet", ".gz", ".zip"}, ending):
+		return "", fmt.Errorf("scores are not written as %s: name a .csv or .jsonl file", ending)
 	}
 	return CSV, nil
 }

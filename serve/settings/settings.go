@@ -42,7 +42,7 @@ func decode(text []byte, sections any) error {
 	decoder.KnownFields(true)
 	err := decoder.Decode(sections)
 	if faults, several := errors.AsType[*yaml.TypeError](err); several {
-		return errors.New(faults.Errors[0])
+		return reword(faults.Errors[0])
 	}
 	if errors.Is(err, io.EOF) {
 		return errors.New("the file holds no settings")
@@ -69,6 +69,9 @@ func set(flags *pflag.FlagSet, name string, value *yaml.Node) error {
 		var text string
 		if item.Decode(&text) != nil || strings.TrimSpace(text) == "" {
 			return fmt.Errorf("%s needs one value", name)
+		}
+		if strings.HasPrefix(text, "~/") { // it would make a folder named ~
+			return fmt.Errorf("%s: only a shell expands ~, so write the whole path", name)
 		}
 		var on bool // YAML also spells it yes and no
 		if flag.Value.Type() == "bool" && item.Decode(&on) == nil {

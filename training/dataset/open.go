@@ -94,7 +94,7 @@ func (s source) forTraining(ctx context.Context, task bundle.Task) (set, own Set
 // folders that has no splits is itself every part. Missing images stay in the set, with a warning.
 func OpenPart(ctx context.Context, path string, part Part) (Set, error) {
 	if !slices.Contains([]Part{Test, Validation, All}, part) {
-		return Set{}, fmt.Errorf("the part must be %s, %s or %s, not %q", Test, Validation, All, part)
+		return Set{}, fmt.Errorf("the split must be %s, %s or %s, not %q", Test, Validation, All, part)
 	}
 	data, err := locate(path)
 	if err != nil {
