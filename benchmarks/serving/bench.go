@@ -13,16 +13,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/onnxrt"
-	"github.com/currimae/currimae/training/dataset"
 )
 
 const (
-	maxFiles   = 64
 	maxClients = 1024
 	maxRate    = 100_000
 	// defaultLoad is the share of its best throughput at which a model is timed, unless a rate is given.
@@ -136,40 +133,6 @@ func (j Job) configs(manifest bundle.Manifest) (configs []engine.Config, err err
 		}
 	}
 	return configs, nil
-}
-
-type file struct {
-	path    string
-	content []byte
-	// landmarks is nil unless the bundle needs them.
-	landmarks []byte
-}
-
-// readFiles takes an even sample of the files and folders into memory, so that the disk is not timed.
-func readFiles(paths []string, withLandmarks bool) (files []file, err error) {
-	var all []string
-	for _, path := range paths {
-		found := []string{path}
-		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
-			if found, err = dataset.Images(path); err != nil {
-				return nil, err
-			}
-		}
-		all = append(all, found...)
-	}
-	for _, path := range export.Spread(all, maxFiles) {
-		read := file{path: path}
-		if read.content, err = os.ReadFile(path); err != nil {
-			return nil, err
-		}
-		if withLandmarks {
-			if read.landmarks, err = landmarks.ReadFor(path); err != nil {
-				return nil, fmt.Errorf("%s: %w", path, err)
-			}
-		}
-		files = append(files, read)
-	}
-	return files, nil
 }
 
 // measure loads one model behind one interface, and puts it under each load.
