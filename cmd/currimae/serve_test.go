@@ -100,6 +100,7 @@ func TestSettingsThatCannotWorkStopTheStart(t *testing.T) {
 		chest + "routes: [{model: soup}, {called-ae: CURRIMAE}]":    "route 2: route 1 takes the same",
 		chest + "routes: [{modality: 'CR, DX'}]":                    "not one modality",
 		chest + "routes: [{model: ge4}]":                            "route 1: no such model",
+		chest + "model: soup,m2":                                    "leaves out the bundle's default",
 		chest + "routes: [{to: archive}]":                           `no destination named "archive"`,
 		chest + "routes: [{thresholds: {virus: 0.5}}]":              `"virus", which is not a class`,
 		chest + "routes: [{thresholds: {viral: 80}}]":               "from 0 to 1",

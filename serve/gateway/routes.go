@@ -100,7 +100,11 @@ func (r *Route) model(catalog *engine.Catalog) (*engine.Model, error) {
 	case len(models) == 1:
 		return models[0], nil
 	}
-	return catalog.Model(bundle.DefaultAlias)
+	model, err := catalog.Model(bundle.DefaultAlias)
+	if err != nil {
+		return nil, errors.New("--model leaves out the bundle's default model, so a route must say which one scores for the PACS")
+	}
+	return model, nil
 }
 
 // thresholds are those that the operator set or tuned.
