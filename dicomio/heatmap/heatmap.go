@@ -80,6 +80,7 @@ func (m Map) Overlay(pix []uint8, stride, step int, box image.Rectangle) {
 // yellow, and is never so opaque as to hide the anatomy.
 func Colour(level uint8) color.RGBA { return ramp[level] }
 
+// ramp is also in serve/web/static/viewer.js, so that the page and the PACS show the same colours.
 var ramp = func() (table [256]color.RGBA) {
 	stops := [][4]float64{{60, 20, 200, 0}, {150, 30, 200, 70}, {240, 60, 90, 100}, {255, 150, 0, 120}, {255, 240, 0, 135}}
 	for level := range table {

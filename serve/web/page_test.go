@@ -98,7 +98,7 @@ func TestThePageInChromium(t *testing.T) {
 
 	input := servetest.Picture(1).Input()
 	brightest := slices.Index(input, slices.Max(input))
-	assert.Equal(t, "252,255,164,255", b.value(fmt.Sprintf(`map.getContext("2d").getImageData(%d, %d, 1, 1).data`, brightest%8, brightest/8)))
+	assert.Equal(t, "255,240,0,255", b.value(fmt.Sprintf(`map.getContext("2d").getImageData(%d, %d, 1, 1).data`, brightest%8, brightest/8)))
 
 	b.do(chromedp.Focus(chromedp.CSS("#files button")), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.ArrowRight))
 	assert.Equal(t, "2 of 4", b.text("frame-number"))

@@ -1,8 +1,8 @@
 // The picture, the box that was scored, and the attention map over it.
 import { byId, setPercent } from "./dom.js";
 
-// The map's colours and their opacity, from least attention to most. The least leaves the image as it is.
-const ramp = [[87, 16, 110, 0], [188, 55, 84, 170], [249, 142, 9, 235], [252, 255, 164, 255]];
+// The colours of dicomio/heatmap, from least attention to most. At the slider's middle they are about as opaque as there.
+const ramp = [[60, 20, 200, 0], [150, 30, 200, 132], [240, 60, 90, 189], [255, 150, 0, 227], [255, 240, 0, 255]];
 
 export function showFrame(result, position, frames) {
   byId("viewer").hidden = !result?.picture;
