@@ -29,13 +29,9 @@ type Bundle struct {
 
 // Open reads the manifest in dir and checks it and every file that it lists.
 func Open(dir string) (*Bundle, error) {
-	text, err := os.ReadFile(filepath.Join(dir, ManifestFile))
+	manifest, text, err := readManifest(dir)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a bundle: %w", dir, err)
-	}
-	manifest, err := parseManifest(text)
-	if err != nil {
-		return nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
+		return nil, err
 	}
 	opened := &Bundle{Manifest: manifest, dir: dir, digest: digest(text), sizes: map[string]int64{}}
 	for _, name := range slices.Sorted(maps.Keys(manifest.SHA256)) {
@@ -135,6 +131,16 @@ func digest(data []byte) string {
 type inventory struct {
 	Format int               `json:"format"`
 	SHA256 map[string]string `json:"sha256"`
+}
+
+func readManifest(dir string) (manifest Manifest, text []byte, err error) {
+	if text, err = os.ReadFile(filepath.Join(dir, ManifestFile)); err != nil {
+		return Manifest{}, nil, fmt.Errorf("%s is not a bundle: %w", dir, err)
+	}
+	if manifest, err = parseManifest(text); err != nil {
+		return Manifest{}, nil, fmt.Errorf("bundle %s: %s: %w", dir, ManifestFile, err)
+	}
+	return manifest, text, nil
 }
 
 func parseManifest(text []byte) (Manifest, error) {

@@ -19,6 +19,12 @@ func (m Manifest) StatedThresholds(model Model) map[string]float32 {
 	return stated
 }
 
+// HoldsThresholds reports whether dir is a bundle, even one with damaged files, in which some model has stated thresholds.
+func HoldsThresholds(dir string) bool {
+	m, _, err := readManifest(dir)
+	return err == nil && slices.ContainsFunc(m.Models, func(model Model) bool { return len(m.StatedThresholds(model)) > 0 })
+}
+
 // ThresholdsOf gives, in class order, the score from which a model calls each class positive.
 // It is nil for a multiclass task with no stated threshold, where the likeliest class is.
 func (m Manifest) ThresholdsOf(model Model) []float32 {

@@ -92,3 +92,20 @@ func TestTooFewTrainingImagesGiveABundleWithoutAPixelCheck(t *testing.T) {
 	err := Export(t.Context(), ExportOptions{Run: o.Out, Accept: o.Data, Out: t.TempDir(), Streams: o.Streams})
 	require.ErrorContains(t, err, "at least 100 usable images, and there are 40")
 }
+
+func TestNoExportLosesTunedThresholds(t *testing.T) {
+	o := tinyOptions(t)
+	o.Set = append(o.Set, "method=scratch")
+	require.NoError(t, Train(t.Context(), o))
+	dir, tuned := run.Dir(o.Out).Bundle(), map[string]float32{"opacity": 0.25}
+	_, err := openBundle(t, dir).Amend(dir, bundle.Amendment{Manifest: func(m *bundle.Manifest) { m.Models[0].Thresholds = tuned }})
+	require.NoError(t, err)
+	require.NoError(t, Train(t.Context(), o), "there is nothing to export")
+	o.Set = append(o.Set, "accept.age_below=5")
+	require.ErrorContains(t, Train(t.Context(), o), "has tuned thresholds")
+	require.ErrorContains(t, Export(t.Context(), ExportOptions{Run: o.Out, Out: dir, Streams: o.Streams}), "has tuned thresholds")
+	require.NoError(t, Export(t.Context(), ExportOptions{Bundle: dir, Rules: RuleChanges{AgeBelow: new(5.0)}, Out: dir, Streams: o.Streams}))
+	require.Equal(t, tuned, openBundle(t, dir).Models[0].Thresholds)
+	require.NoError(t, os.Rename(dir, dir+"-tuned"))
+	require.NoError(t, Train(t.Context(), o))
+}

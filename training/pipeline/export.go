@@ -51,6 +51,9 @@ func Export(ctx context.Context, o ExportOptions) error {
 	if o.Bundle != "" {
 		return o.amend(ctx)
 	}
+	if bundle.HoldsThresholds(o.Out) {
+		return fmt.Errorf("%s has tuned thresholds, which a new export would lose: move it away, or change what it accepts with export --bundle", o.Out)
+	}
 	request := export.Request{Default: o.Default, Out: o.Out, Plain: o.Plain, Files: map[string][]byte{}, Progress: o.Progress}
 	for _, ensemble := range o.Ensembles {
 		name, members, found := strings.Cut(ensemble, "=")

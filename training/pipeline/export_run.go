@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,6 +15,25 @@ import (
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/run"
 )
+
+// export writes the run's own bundle, unless that is up to date.
+func (t *training) export(ctx context.Context) error {
+	how, err := json.Marshal([]any{t.record.Recipe.Accept, t.record.Recipe.Networks(), t.plain})
+	if err != nil {
+		return err
+	}
+	before, err := bundle.Open(t.dir.Bundle())
+	if err == nil && t.dir.IsExported(string(how)) {
+		return report(t.Results, t.dir.Bundle(), before.Manifest)
+	}
+	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Cache: t.cache, Plain: t.plain, Streams: t.Streams}); err != nil {
+		return err
+	}
+	if before != nil {
+		slog.Warn("replaced the run's bundle, and with it any change that export --bundle had made", "version_before", before.Version())
+	}
+	return t.dir.MarkExported(string(how))
+}
 
 // fromRun writes the bundle of a run's networks.
 func (o ExportOptions) fromRun(ctx context.Context, request export.Request) error {

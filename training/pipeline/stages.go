@@ -3,7 +3,6 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"time"
 
@@ -167,20 +166,4 @@ func (t *training) encoder(stages []int) (weights.Set, error) {
 		members = append(members, encoder)
 	}
 	return weights.Soup(members)
-}
-
-func (t *training) export(ctx context.Context) error {
-	how, err := json.Marshal([]any{t.record.Recipe.Accept, t.record.Recipe.Networks(), t.plain})
-	if err != nil {
-		return err
-	}
-	if t.dir.IsExported(string(how)) {
-		if exported, err := bundle.Open(t.dir.Bundle()); err == nil {
-			return report(t.Results, t.dir.Bundle(), exported.Manifest)
-		}
-	}
-	if err := Export(ctx, ExportOptions{Run: string(t.dir), Out: t.dir.Bundle(), Cache: t.cache, Plain: t.plain, Streams: t.Streams}); err != nil {
-		return err
-	}
-	return t.dir.MarkExported(string(how))
 }
