@@ -11,11 +11,13 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/models/modeltest"
 	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/models/weights"
 	"github.com/currimae/currimae/serve/engine"
+	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/run"
 )
@@ -169,7 +171,7 @@ func TestSupervisedPretrainingKeepsTheClassesOfEachSet(t *testing.T) {
 	first, second := t.TempDir(), t.TempDir()
 	require.NoError(t, phantom.WriteSet(first, 8, 12))
 	require.NoError(t, phantom.WriteSet(second, 8, 12))
-	p, err := listSupervised(t.Context(), []string{first, second}, nil)
+	p, err := listSupervised(t.Context(), []string{first, second}, nil, dicomio.Preprocess{})
 	require.NoError(t, err)
 	require.Len(t, p.paths, 24)
 	require.Equal(t, []bool{true, false, false, false}, p.labels[slices.Index(p.paths, first+"/images/0001.png")])
@@ -184,4 +186,27 @@ func TestTheImagesOfSupervisedPretrainingCountAsTrainedOn(t *testing.T) {
 	uses, err := openBundle(t, run.Dir(o.Out).Bundle()).Uses()
 	require.NoError(t, err)
 	require.Equal(t, 32+12, uses.Count(bundle.Trained))
+}
+
+func TestEveryMethodPretrainsAModelOfHipsOnHips(t *testing.T) {
+	o := tinyOptions(t)
+	o.Data, o.Unlabeled, o.Recipe = "", []string{t.TempDir()}, "hip-small"
+	require.NoError(t, phantom.WriteCHECK(o.Unlabeled[0], 5))
+	set, err := dataset.OpenSplit(t.Context(), o.Unlabeled[0], "", 0.2)
+	require.NoError(t, err)
+	for _, name := range []string{"mae", "supervised"} {
+		o.Set = []string{"method=" + name}
+		planned, err := planPretraining(t.Context(), o)
+		require.NoError(t, err)
+		require.NoError(t, planned.do(t.Context(), func(context.Context) error {
+			hips := planned.images.pretraining
+			require.Equal(t, len(set.Train.Samples), hips.Len(), name)
+			for i := 0; i < hips.Len() && planned.plan.Supervised; i++ {
+				require.Equal(t, set.Train.Samples[i].Labels, hips.Labels(i))
+			}
+			return nil
+		}))
+	}
+	o.Recipe = "small"
+	require.ErrorContains(t, Pretrain(t.Context(), o), "grades single hips")
 }

@@ -52,7 +52,7 @@ func planPretraining(ctx context.Context, o Options) (*training, error) {
 	}
 	switch {
 	case t.plan.Supervised:
-		t.sources.pretraining, err = listSupervised(ctx, o.Unlabeled, t.sources.split)
+		t.sources.pretraining, err = listSupervised(ctx, o.Unlabeled, t.sources.split, r.Preprocess)
 	case t.plan.Pretrain != nil:
 		t.sources.pretraining, err = listPretraining(o.Unlabeled, t.sources.split)
 	case len(o.Unlabeled) > 0:

@@ -42,6 +42,9 @@ func (t *training) openUnlabeled(ctx context.Context, store *cache.Cache, labell
 	if digests = without(digests, files[own]); len(digests) == 0 {
 		return nil, nil
 	}
+	if t.plan.View.Landmarks { // the run's list lacks the landmarks, by which the cache knows a hip
+		return nil, errors.New("a student cannot see unlabelled hips: " + withoutUnlabeled)
+	}
 	slog.Info("chose the student's unlabelled images", "images", len(digests))
 	set, err := store.Open(t.plan.View, digests, nil)
 	if errors.Is(err, cache.ErrDamaged) {

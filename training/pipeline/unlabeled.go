@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/cache"
 	"github.com/currimae/currimae/training/dataset"
@@ -41,7 +42,7 @@ func listPretraining(unlabeled []string, split *dataset.Split) (p pool, err erro
 }
 
 // listSupervised is listPretraining with labels. Each of several sets keeps its own classes, as a multi-label task.
-func listSupervised(ctx context.Context, sources []string, split *dataset.Split) (p pool, err error) {
+func listSupervised(ctx context.Context, sources []string, split *dataset.Split, input dicomio.Preprocess) (p pool, err error) {
 	var sets []dataset.Set
 	if split != nil && len(sources) == 0 {
 		sets = append(sets, split.Train)
@@ -50,6 +51,9 @@ func listSupervised(ctx context.Context, sources []string, split *dataset.Split)
 		own, err := dataset.OpenSplit(ctx, source, "", outsideValidation)
 		if err != nil {
 			return pool{}, fmt.Errorf("supervised pretraining needs the labels of --unlabeled: %w", err)
+		}
+		if err := own.Train.Suit(input); err != nil {
+			return pool{}, err
 		}
 		if own.Validation.Source == own.Train.Source { // held out only just now
 			own.Train.Samples = append(own.Train.Samples, own.Validation.Samples...)

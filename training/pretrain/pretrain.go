@@ -36,8 +36,13 @@ func (s Settings) Optimiser() trainer.AdamW {
 	}}
 }
 
-// View is the square that crops are taken from: 256 pixels for an input of 224.
-func View(input dicomio.Preprocess) dataset.View { return dataset.Square(input.Size * 256 / 224) }
+// View is the square that crops are taken from: 256 pixels for an input of 224, or each hip as it is served.
+func View(input dicomio.Preprocess) dataset.View {
+	if input.NeedsLandmarks() {
+		return dataset.AsServed(input)
+	}
+	return dataset.Square(input.Size * 256 / 224)
+}
 
 // Input is what a run gives a method to pretrain with.
 type Input struct {
