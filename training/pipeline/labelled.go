@@ -3,6 +3,7 @@ package pipeline
 import (
 	"crypto/sha256"
 	"fmt"
+	"log/slog"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/training/cache"
@@ -43,6 +44,15 @@ func (p parts) settle(found map[*cache.Group][]cache.File) (listed, skips string
 	}
 	p.test.keep(found[p.test.group])
 	return fmt.Sprintf("%x", digest.Sum(nil)), dataset.Fingerprint([]string{fmt.Sprint(skipped)})
+}
+
+// warnOfCopies finds what a split by patient and path cannot: one file under two names.
+func (p parts) warnOfCopies() {
+	for _, held := range []*part{p.validation, p.test} {
+		if copies := len(held.files) - len(without(digestsOf(held.files), p.train.files)); copies > 0 {
+			slog.Warn("held-out images are copies of training images, which flatters their figures", "split", held.group.Name, "images", copies)
+		}
+	}
 }
 
 // keep leaves the readable samples, and returns where the others were.

@@ -70,6 +70,7 @@ func (t *training) load(ctx context.Context) error {
 		if len(split.Train.Samples) == 0 || !metrics.Rankable(split.Validation.Labels()) {
 			return fmt.Errorf("too few images of %s are readable to train and to rank models", split.Train.Source)
 		}
+		labelled.warnOfCopies()
 		t.signature = signatureOf(input, split.Train)
 	}
 	if err := t.dir.Store(t.record, from.split, from.finetunes); err != nil {

@@ -216,9 +216,24 @@ func TestFinetuningWarnsOfHeldOutImagesThatWerePretrainedOn(t *testing.T) {
 	require.NoError(t, Pretrain(t.Context(), o))
 	planned, err := planFinetuning(t.Context(), run.Dir(o.Out), Options{Data: data, Streams: o.Streams})
 	require.NoError(t, err)
-	var logged bytes.Buffer
-	defer log.SetOutput(log.Writer())
-	log.SetOutput(&logged)
+	logged := captureLog(t)
 	require.NoError(t, planned.do(t.Context()))
 	require.Regexp(t, "pretrained on validation or test images.* images=8\n", logged.String())
+}
+
+func captureLog(t *testing.T) *bytes.Buffer {
+	logged, before := &bytes.Buffer{}, log.Writer()
+	t.Cleanup(func() { log.SetOutput(before) })
+	log.SetOutput(logged)
+	return logged
+}
+
+func TestARunWarnsOfValidationImagesThatCopyTrainingImages(t *testing.T) {
+	planned, err := planPretraining(t.Context(), tinyOptions(t))
+	require.NoError(t, err)
+	split := planned.sources.split
+	require.NoError(t, os.WriteFile(split.Validation.Paths()[0], content(t, split.Train.Paths()[0]), 0o644))
+	logged := captureLog(t)
+	require.NoError(t, planned.do(t.Context()))
+	require.Regexp(t, "copies of training images.* split=validation images=1\n", logged.String())
 }
