@@ -78,8 +78,11 @@ func TestPatientsInNames(t *testing.T) {
 func TestPatientsInDICOMTags(t *testing.T) {
 	radiograph, err := dicomwrite.Radiograph(dicomwrite.Monochrome2, phantom.Series(8, 1)[0])
 	require.NoError(t, err)
-	patients := func(id func(file int) string) (found []string) {
+	patients := func(id func(file int) string, broken ...string) (found []string) {
 		files := map[string]string{}
+		for _, name := range broken {
+			files[name] = ""
+		}
 		for file := range 8 {
 			files[fmt.Sprintf("%d/patient%d_x.dcm", file/4, file)] = strings.Replace(string(radiograph), "PHANTOM", id(file), 1)
 		}
@@ -94,6 +97,9 @@ func TestPatientsInDICOMTags(t *testing.T) {
 	require.Len(t, paired, 4)
 	require.Len(t, slices.Compact(paired), 2, "both images of a child are held out together")
 	require.Contains(t, patients(func(int) string { return "REMOVED" })[0], "patient", "a placeholder leaves it to the names")
+	besideBroken := patients(func(int) string { return "REMOVED" }, "0/patient9_x.dcm")
+	require.GreaterOrEqual(t, len(besideBroken), 4)
+	require.NotContains(t, besideBroken, "REMOVED")
 }
 
 func TestHoldOutIsByPatientStratifiedAndBlindToOrderAndPlace(t *testing.T) {

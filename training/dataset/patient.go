@@ -44,16 +44,22 @@ func findPatients(ctx context.Context, root string, sets ...Set) error {
 			}
 		}
 	}
-	ids := make([]string, len(samples))
+	ids, readable := make([]string, len(samples)), make([]bool, len(samples))
 	err := forEach(ctx, len(samples), func(_ context.Context, i int) error {
 		// A file that cannot be read is reported when it is decoded.
 		if file, err := dicomio.ReadFile(samples[i].Path); err == nil {
-			ids[i] = file.PatientID()
+			ids[i], readable[i] = file.PatientID(), true
 		}
 		return nil
 	})
+	distinct := map[string]bool{}
+	for i, id := range ids {
+		if readable[i] {
+			distinct[id] = true
+		}
+	}
 	// One id on every file is an anonymiser's placeholder.
-	if slices.ContainsFunc(ids, func(id string) bool { return id != ids[0] }) {
+	if len(distinct) > 1 {
 		for i, sample := range samples {
 			sample.Patient = ids[i]
 		}
