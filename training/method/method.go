@@ -40,6 +40,8 @@ type Plan struct {
 	Classifier func(network.Signature) network.Classifier
 	Networks   []Network
 	Finetune   finetune.Custom
+	// Unread lists the shared settings, or groups of them, that have no effect under the method.
+	Unread []string
 }
 
 // Network is a classifier that is fine-tuned and exported.

@@ -24,7 +24,13 @@ func (o Options) recipe(fallback *recipe.Recipe) (r recipe.Recipe, err error) {
 	} else if r, err = recipe.Load(o.Recipe); err != nil {
 		return recipe.Recipe{}, err
 	}
-	return r.With(append(recipe.From(o.Init), o.Set...))
+	if r, err = r.With(append(recipe.From(o.Init), o.Set...)); err != nil {
+		return recipe.Recipe{}, err
+	}
+	if idle := r.Idle(o.Set); len(idle) > 0 {
+		slog.Warn("settings have no effect with this method and model", "method", r.Method, "settings", idle)
+	}
+	return r, nil
 }
 
 func planPretraining(ctx context.Context, o Options) (*training, error) {

@@ -53,6 +53,27 @@ func (r Recipe) Reads(setting string) bool {
 	return key == r.Method || r.byName()[key] == nil
 }
 
+// Idle returns those of the settings, as With takes them, that are shared but have no effect in a valid recipe.
+func (r Recipe) Idle(settings []string) []string {
+	plan := r.Plan()
+	unread := plan.Unread
+	if plan.Pretrain == nil {
+		unread = append(unread, "pretrain")
+	}
+	if r.Model.Kind == method.ResNet && !slices.Contains(unread, "model") {
+		unread = append(unread, "finetune.pooling", "finetune.drop_path", "finetune.layer_decay", "model.patch", "model.width", "model.depth", "model.heads")
+	}
+	for phase, constant := range map[string]bool{"pretrain": r.Pretrain.ConstantRate, "finetune": r.Finetune.ConstantRate} {
+		if constant {
+			unread = append(unread, phase+".warmup", phase+".min_rate")
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(settings), func(setting string) bool {
+		key, _, _ := strings.Cut(strings.ReplaceAll(setting, " ", ""), "=")
+		return !slices.ContainsFunc(unread, func(group string) bool { return strings.HasPrefix(key+".", group+".") })
+	})
+}
+
 // Plan is what a run of a valid recipe consists of.
 func (r Recipe) Plan() method.Plan { return r.Own().Plan(r.Setup) }
 

@@ -114,3 +114,23 @@ func TestPreprocessFilesLeaveNothingToGuess(t *testing.T) {
 	_, err = LoadPreprocess(yamlFile(t, "{size: 64, mean: [0.5], std: [0.2]}"))
 	require.ErrorContains(t, err, "resize is missing")
 }
+
+func TestSettingsWithNoEffectAreNamed(t *testing.T) {
+	for _, c := range []struct {
+		recipe     string
+		read, idle []string
+	}{
+		{"small", []string{"pretrain.warmup=0.1", "finetune.layer_decay=0.5"}, nil},
+		{"small", []string{"method=mae", "mae.warmup=0.1"}, []string{"pretrain.warmup=0.1"}},
+		{"small", []string{"method=supervised", "pretrain.batch=8", "finetune.epochs=3"}, []string{"pretrain.epochs=3"}},
+		{"small", []string{"method=scratch", "model.kind=resnet", "model.resnet.width=4"}, []string{"pretrain.batch=8", "model.width=64"}},
+		{"hip-small", []string{"hip.model.hidden=8"}, []string{"finetune.augment.flip=true", "model.depth=2", "finetune.warmup=0.1"}},
+	} {
+		r, err := Load(c.recipe)
+		require.NoError(t, err)
+		settings := append(c.read, c.idle...)
+		r, err = r.With(settings)
+		require.NoError(t, err)
+		require.ElementsMatch(t, c.idle, r.Idle(settings))
+	}
+}

@@ -28,6 +28,7 @@ func (Scratch) Plan(setup method.Setup) method.Plan {
 	return method.Plan{
 		Classifier: func(s network.Signature) network.Classifier { return untrained(setup, s) },
 		Networks:   []method.Network{{Name: "scratch"}},
+		Unread:     []string{"finetune.layer_decay"},
 	}
 }
 
@@ -62,6 +63,7 @@ func (s Supervised) Plan(setup method.Setup) method.Plan {
 			return []pretrain.Stage{{Task: job.Task("pretraining")}}, nil
 		},
 		Encoder: encoderOf(setup), Classifier: setup.Classifier, Networks: method.Last("supervised", 1),
+		Unread: []string{"pretrain.epochs", "pretrain.base_rate", "pretrain.warmup", "pretrain.decoder"},
 	}
 }
 

@@ -48,5 +48,6 @@ func (s Settings) Plan(setup method.Setup) method.Plan {
 		},
 		Networks: method.Last("hip", 1),
 		Finetune: finetune.Custom{Augment: augment, Cost: lostAUROC, Keeping: trainer.Keeping{Choose: keptEpoch, Window: window}},
+		Unread:   []string{"model", "pretrain.decoder", "pretrain.augment", "finetune.augment", "finetune.pooling", "finetune.drop_path"},
 	}
 }

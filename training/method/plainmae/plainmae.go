@@ -36,5 +36,6 @@ func (s Settings) Plan(setup method.Setup) method.Plan {
 			return []pretrain.Stage{setup.Masked(in).Stage(fmt.Sprintf("mask %d%%", s.Masking), s.Masking, epochs, perEpoch)}, nil
 		},
 		Encoder: setup.Autoencoder().EncoderSpecs(), Classifier: setup.Classifier, Networks: method.Last("mae", 1),
+		Unread: []string{"pretrain.warmup"},
 	}
 }
