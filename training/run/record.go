@@ -3,12 +3,8 @@ package run
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
 
+	"github.com/currimae/currimae/models"
 	"github.com/currimae/currimae/models/network"
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/recipe"
@@ -85,11 +81,28 @@ func (r Record) own() (tree map[string]any) {
 
 // deciding leaves out the micro-batches, which decide only memory and speed, unless BatchNorm normalises over them.
 func (r Record) deciding(s trainer.Settings) trainer.Settings {
-	signature := network.Signature{Input: r.Recipe.Preprocess, Classes: 1}
-	if r.Recipe.Own() == nil || len(r.Recipe.Plan().Classifier(signature).Statistics()) == 0 {
+	if !r.hasBatchNorm() {
 		s.MicroBatch, s.GPUMicroBatch = 0, 0
 	}
 	return s
+}
+
+func (r Record) hasBatchNorm() bool {
+	signature := network.Signature{Input: r.Recipe.Preprocess, Classes: 1}
+	return r.Recipe.Own() != nil && len(r.Recipe.Plan().Classifier(signature).Statistics()) > 0
+}
+
+// normalising is what else the rest of a stage depends on: the device picks one of the two micro-batches.
+func (r Record) normalising(phase Phase) map[string]any {
+	if !r.hasBatchNorm() {
+		return nil
+	}
+	s := r.Recipe.Finetune.Settings
+	if phase == Pretraining {
+		s = r.Recipe.Pretrain.Settings
+	}
+	onGPU := len(r.Devices) > 0 && r.Devices[len(r.Devices)-1] == models.DeviceCUDA
+	return map[string]any{"BatchNorm's micro-batch on the device": min(s.MicroBatchOn(onGPU), s.Batch)}
 }
 
 // OtherPretraining names the first difference between the pretraining of two recipes, if there is one.
@@ -114,44 +127,4 @@ func (r Record) OtherTraining(now recipe.Recipe, precision string) error {
 func PretrainingKey(r recipe.Recipe) string {
 	text, _ := json.Marshal([]any{Record{Recipe: r}.pretraining(), r.Task, r.Validation}) // as in own
 	return dataset.Fingerprint([]string{string(text)})[:12]
-}
-
-// changed returns an error that names the first input that differs.
-func changed(before, now map[string]any) error {
-	if before["method"] != now["method"] {
-		return firstDifference(".the method", before["method"], now["method"])
-	}
-	var trees [2]any
-	for i, inputs := range []map[string]any{before, now} {
-		text, err := json.Marshal(inputs)
-		if err != nil {
-			return err
-		}
-		if err := json.Unmarshal(text, &trees[i]); err != nil {
-			return err
-		}
-	}
-	return firstDifference("", trees[0], trees[1])
-}
-
-func firstDifference(path string, before, now any) error {
-	branches, isTree := before.(map[string]any)
-	others, stillTree := now.(map[string]any)
-	if !isTree || !stillTree {
-		if reflect.DeepEqual(before, now) {
-			return nil
-		}
-		if strings.HasSuffix(path, " data") { // a fingerprint tells a person nothing
-			return fmt.Errorf("%s has changed", path[1:])
-		}
-		return fmt.Errorf("%s was %v and is now %v", path[1:], before, now)
-	}
-	keys := slices.AppendSeq(slices.Collect(maps.Keys(branches)), maps.Keys(others))
-	slices.Sort(keys)
-	for _, key := range slices.Compact(keys) {
-		if err := firstDifference(path+"."+key, branches[key], others[key]); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -139,13 +139,21 @@ func (d Dir) mayResume(before, now Record, finetunes bool) error {
 	case d.holdsWeights(Finetuning) || d.holdsWeights(Pretraining):
 		difference = changed(before.pretraining(), now.pretraining())
 	}
+	for _, phase := range []Phase{Pretraining, Finetuning} {
+		if difference == nil && d.holdsCheckpoints(phase) {
+			difference = changed(before.normalising(phase), now.normalising(phase))
+		}
+	}
 	if difference != nil {
 		return fmt.Errorf("cannot resume %s, as %w: restore that, or choose another --out", d, difference)
 	}
 	return nil
 }
 
-func (d Dir) holdsWeights(phase Phase) bool {
-	found, _ := fs.Glob(os.DirFS(d.path(string(phase))), "*"+weightsEnding) // only a malformed pattern fails
+func (d Dir) holdsWeights(phase Phase) bool     { return d.holds(phase, "*"+weightsEnding) }
+func (d Dir) holdsCheckpoints(phase Phase) bool { return d.holds(phase, "*.step-*"+weightsEnding) }
+
+func (d Dir) holds(phase Phase, pattern string) bool {
+	found, _ := fs.Glob(os.DirFS(d.path(string(phase))), pattern) // only a malformed pattern fails
 	return len(found) > 0
 }

@@ -60,7 +60,7 @@ type fitting struct {
 // Fit runs a cycle, or the rest of it, and returns what it leaves. The trainer must be made from c.Resume.State.
 func (t *Trainer) Fit(ctx context.Context, c Cycle) (Checkpoint, error) {
 	c = c.fitted()
-	c.MicroBatch = t.microBatch(c.Settings)
+	c.MicroBatch = c.MicroBatchOn(t.onGPU)
 	f := &fitting{Cycle: c, trainer: t}
 	if from := c.Resume.From; from != nil {
 		f.now = Checkpoint{Best: from.Best, Recent: from.Recent, History: from.History}

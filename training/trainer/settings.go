@@ -56,9 +56,9 @@ func (s Settings) Lanes() int {
 	return min(runtime.GOMAXPROCS(0), (s.Batch+s.MicroBatch-1)/s.MicroBatch, maxLanes)
 }
 
-// microBatch is the number of images that the trainer's device takes at once.
-func (t *Trainer) microBatch(s Settings) int {
-	if t.onGPU {
+// MicroBatchOn is the number of images that a GPU, or else a lane, takes at once.
+func (s Settings) MicroBatchOn(gpu bool) int {
+	if gpu {
 		return cmp.Or(s.GPUMicroBatch, s.Batch)
 	}
 	return s.MicroBatch

@@ -10,7 +10,7 @@ import (
 func (t *Trainer) Time(ctx context.Context, c Cycle, steps int) (times []time.Duration, err error) {
 	for step := range steps {
 		var batch []MicroBatch
-		for examples := range slices.Chunk(c.examples(step), t.microBatch(c.Settings)) {
+		for examples := range slices.Chunk(c.examples(step), c.MicroBatchOn(t.onGPU)) {
 			inputs, err := c.Inputs(examples)
 			if err != nil {
 				return nil, err

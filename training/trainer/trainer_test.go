@@ -30,10 +30,10 @@ func TestFinetuningRateWarmsUpForFiveEpochs(t *testing.T) {
 
 func TestAGPUTakesWholeBatchesUnlessToldOtherwise(t *testing.T) {
 	s := Settings{Batch: 256, MicroBatch: 8}
-	require.Equal(t, 8, new(Trainer).microBatch(s))
-	require.Equal(t, 256, (&Trainer{onGPU: true}).microBatch(s))
+	require.Equal(t, 8, s.MicroBatchOn(false))
+	require.Equal(t, 256, s.MicroBatchOn(true))
 	s.GPUMicroBatch = 64
-	require.Equal(t, 64, (&Trainer{onGPU: true}).microBatch(s))
+	require.Equal(t, 64, s.MicroBatchOn(true))
 }
 
 func TestLength(t *testing.T) {
