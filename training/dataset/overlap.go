@@ -98,5 +98,5 @@ func separate(training, held Set) (Split, error) {
 	if len(training.Samples) == 0 {
 		return Split{}, fmt.Errorf("every patient of %s is also in %s", training.Source, held.Source)
 	}
-	return Split{Train: training, Validation: held, Overlap: listed - len(training.Samples)}, nil
+	return Split{Train: training, Validation: held, OwnValidation: true, Overlap: listed - len(training.Samples)}, nil
 }

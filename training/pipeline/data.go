@@ -26,7 +26,7 @@ func openSplit(ctx context.Context, path string, r recipe.Recipe) (*dataset.Spli
 		return nil, err
 	}
 	slog.Info("split", "train", len(train.Samples), "validation", len(held.Samples), "held_out_for_testing", len(split.Test.Samples))
-	if held.Source != train.Source {
+	if split.OwnValidation {
 		slog.Info("read validation labels", "from", held.Source, "training_images_of_its_patients_left_out", split.Overlap)
 	}
 	anonymous := slices.DeleteFunc(slices.Concat(train.Samples, held.Samples), func(s dataset.Sample) bool { return s.Patient != "" })

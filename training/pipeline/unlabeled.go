@@ -55,7 +55,7 @@ func listSupervised(ctx context.Context, sources []string, split *dataset.Split,
 		if err := own.Train.Suit(input); err != nil {
 			return pool{}, err
 		}
-		if own.Validation.Source == own.Train.Source { // held out only just now
+		if !own.OwnValidation { // held out only just now
 			own.Train.Samples = append(own.Train.Samples, own.Validation.Samples...)
 		}
 		own.Train.Log()
