@@ -3,14 +3,11 @@ package cache
 import (
 	"context"
 	"crypto/sha256"
-	"runtime"
 	"slices"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/parallel"
 )
 
 // Group is some files, and the views of them that are needed. With no views, only their digests are.
@@ -157,7 +154,8 @@ func (s shelf) close() {
 
 // lacking returns the jobs whose files have to be read.
 func (s shelf) lacking(ctx context.Context, jobs []*job) ([]*job, error) {
-	err := onEveryCore(ctx, jobs, func(_ context.Context, j *job) error {
+	err := parallel.Each(ctx, len(jobs), func(_ context.Context, i int) error {
+		j := jobs[i]
 		// What is wrong with a file is reported when it is read.
 		if file, err := describe(j.path); err == nil {
 			j.Digest = file.digestIn(s.ledger)
@@ -179,21 +177,4 @@ func (s shelf) packsWithout(j *job) (packs []*pack) {
 		}
 	}
 	return packs
-}
-
-// onEveryCore hands the jobs out in order, so that a pack is written and checked nearly in sequence.
-func onEveryCore(ctx context.Context, jobs []*job, work func(context.Context, *job) error) error {
-	var taken atomic.Int64
-	workers, ctx := errgroup.WithContext(ctx)
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() error {
-			for i := taken.Add(1) - 1; i < int64(len(jobs)) && ctx.Err() == nil; i = taken.Add(1) - 1 {
-				if err := work(ctx, jobs[i]); err != nil {
-					return err
-				}
-			}
-			return ctx.Err()
-		})
-	}
-	return workers.Wait()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/progress"
 )
 
@@ -30,7 +31,9 @@ func (c *Cache) fill(ctx context.Context, s shelf, jobs []*job) error {
 	bar := progress.New(c.progress, "decoding", len(jobs))
 	defer progress.End(bar)
 	f := &filling{Cache: c, shelf: s, jobs: jobs, skipped: map[*Group]int{}}
-	return onEveryCore(ctx, jobs, func(ctx context.Context, j *job) error {
+	// The jobs start in order, so a pack is written and checked nearly in sequence.
+	return parallel.Each(ctx, len(jobs), func(ctx context.Context, i int) error {
+		j := jobs[i]
 		row, pictures, err := f.decode(ctx, j)
 		if failure, ok := errors.AsType[*dicomio.Error](err); ok && failure.Code == dicomio.DecoderFailed {
 			row, pictures, err = f.decode(ctx, j) // a busy machine may have been the cause

@@ -7,14 +7,12 @@ import (
 	"image"
 	"io"
 	"os"
-	"runtime"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/dicomio/landmarks"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/progress"
 )
 
@@ -103,7 +101,7 @@ func Shrunk(side int) View {
 func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer) ([]*image.Gray, error) {
 	bar := progress.New(progressTo, "decoding", len(paths))
 	images := make([]*image.Gray, len(paths))
-	err := forEach(ctx, len(paths), func(ctx context.Context, i int) error {
+	err := parallel.Each(ctx, len(paths), func(ctx context.Context, i int) error {
 		file, err := dicomio.ReadFile(paths[i])
 		if err == nil {
 			images[i], err = view.Of(ctx, file)
@@ -120,7 +118,7 @@ func Decode(ctx context.Context, paths []string, view View, progressTo io.Writer
 // Digests returns the SHA-256 of each file, which tells an image by its content wherever it lies.
 func Digests(ctx context.Context, paths []string) ([]string, error) {
 	digests := make([]string, len(paths))
-	err := forEach(ctx, len(paths), func(_ context.Context, i int) error {
+	err := parallel.Each(ctx, len(paths), func(_ context.Context, i int) error {
 		file, err := os.Open(paths[i])
 		if err != nil {
 			return err
@@ -137,16 +135,4 @@ func Digests(ctx context.Context, paths []string) ([]string, error) {
 // Fingerprint sums up digests in their order.
 func Fingerprint(digests []string) string {
 	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(digests, ""))))
-}
-
-func forEach(parent context.Context, count int, work func(ctx context.Context, i int) error) error {
-	group, ctx := errgroup.WithContext(parent)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < count && ctx.Err() == nil; i++ {
-		group.Go(func() error { return work(ctx, i) })
-	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	return parent.Err()
 }

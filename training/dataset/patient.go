@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/currimae/currimae/dicomio"
+	"github.com/currimae/currimae/training/parallel"
 )
 
 // patientPatterns find the patient in the paths of public data sets, and in names that spell it out.
@@ -45,7 +46,7 @@ func findPatients(ctx context.Context, root string, sets ...Set) error {
 		}
 	}
 	ids, readable := make([]string, len(samples)), make([]bool, len(samples))
-	err := forEach(ctx, len(samples), func(_ context.Context, i int) error {
+	err := parallel.Each(ctx, len(samples), func(_ context.Context, i int) error {
 		// A file that cannot be read is reported when it is decoded.
 		if file, err := dicomio.ReadFile(samples[i].Path); err == nil {
 			ids[i], readable[i] = file.PatientID(), true

@@ -1,22 +1,19 @@
 package evaluate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/serve/scorefile"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/report"
 )
 
@@ -61,11 +58,13 @@ func (e *evaluation) choose(ctx context.Context) error {
 			e.images[last-1].left = e.images[last]
 		}
 	}
-	if e.uses.Recorded() || e.Tune.name != "" {
-		if err := inParallel(ctx, e.files(), runtime.GOMAXPROCS(0), func(i *image) {
+	if files := e.files(); e.uses.Recorded() || e.Tune.name != "" {
+		if err := parallel.Each(ctx, len(files), func(ctx context.Context, index int) error {
+			i := files[index]
 			if i.digest = digestOf(ctx, i.Path); i.left != nil {
 				i.left.digest = i.digest
 			}
+			return nil
 		}); err != nil {
 			return err
 		}
@@ -90,15 +89,6 @@ func (e *evaluation) name(i *image) string {
 		name += fmt.Sprintf(" (%s hip)", i.Hip)
 	}
 	return name
-}
-
-func inParallel(ctx context.Context, images []*image, width int, work func(*image)) error {
-	var group errgroup.Group
-	group.SetLimit(width)
-	for index := 0; index < len(images) && ctx.Err() == nil; index++ {
-		group.Go(func() error { work(images[index]); return nil })
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // digestOf is empty for a file that cannot be read, which is reported when it is scored.

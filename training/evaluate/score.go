@@ -11,6 +11,7 @@ import (
 	"github.com/currimae/currimae/dicomio/landmarks"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/scorefile"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/progress"
 )
 
@@ -38,9 +39,11 @@ func (e *evaluation) scoreImages(ctx context.Context) error {
 		return err
 	}
 	request := engine.Request{Models: e.engine.Models(), AcceptAll: true}
-	bar := progress.New(e.Progress, "scoring", len(e.files()))
+	files := e.files()
+	bar := progress.New(e.Progress, "scoring", len(files))
 	defer progress.End(bar)
-	return inParallel(ctx, e.files(), e.engine.Width(), func(i *image) {
+	return parallel.On(ctx, e.engine.Width(), len(files), func(ctx context.Context, index int) error {
+		i := files[index]
 		results, err := e.engine.ScorePath(ctx, request, i.Path)
 		fault := scorefile.FaultOf(err)
 		if slices.ContainsFunc(results, func(result engine.Result) bool { return result.Frame > 0 }) {
@@ -52,6 +55,7 @@ func (e *evaluation) scoreImages(ctx context.Context) error {
 			of.scores, of.declined = append(of.scores, result.Scores), scorefile.FaultOf(result.Declined).Message
 		}
 		_ = bar.Add(1) // scoring goes on without a terminal
+		return nil
 	})
 }
 

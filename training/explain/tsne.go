@@ -5,15 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/serve/scorefile"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/progress"
 	"github.com/currimae/currimae/training/trainer"
 	"github.com/currimae/currimae/training/tsne"
@@ -90,17 +89,13 @@ func (d *drawing) drawTSNE(ctx context.Context, set dataset.Set) error {
 // readSamples decodes on every core, and returns the samples that it could read with their inputs.
 func (d *drawing) readSamples(ctx context.Context, samples []dataset.Sample) (read []dataset.Sample, inputs []*image.Gray) {
 	all, failures := make([]*image.Gray, len(samples)), make([]error, len(samples))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	// The caller sees to an interruption.
+	_ = parallel.Each(ctx, len(samples), func(ctx context.Context, i int) error {
+		all[i], failures[i] = d.inputOf(ctx, samples[i])
+		return nil
+	})
 	for i, sample := range samples {
-		group.Go(func() error {
-			all[i], failures[i] = d.inputOf(ctx, sample)
-			return nil
-		})
-	}
-	_ = group.Wait() // failures has the errors
-	for i, sample := range samples {
-		if failures[i] == nil {
+		if all[i] != nil {
 			read, inputs = append(read, sample), append(inputs, all[i])
 		} else if ctx.Err() == nil {
 			d.skip(sample.Path, failures[i])

@@ -5,10 +5,9 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
+	"github.com/currimae/currimae/training/parallel"
 )
 
 // Confidence is the share of the resamples that an interval holds.
@@ -34,31 +33,24 @@ type Measured struct {
 func (b Bootstrap) Measure(ctx context.Context, labels [][]bool, predictions []Prediction) ([]Measured, error) {
 	models, measured := make([]model, len(predictions)), make([]Measured, len(predictions))
 	all := evenly(len(labels))
-	sortErr := inParallel(ctx, len(models), func(index int) {
+	sortErr := parallel.Each(ctx, len(models), func(_ context.Context, index int) error {
 		models[index] = newModel(predictions[index], labels)
 		measured[index] = Measured{Table: models[index].measure(all)[0], resampled: make([]Table, b.Resamples)}
 		for _, class := range models[index] {
 			measured[index].Curves = append(measured[index].Curves, class.curve)
 		}
+		return nil
 	})
 	patientOf, patients := b.number()
-	err := inParallel(ctx, (b.Resamples+lanes-1)/lanes, func(block int) {
+	err := parallel.Each(ctx, (b.Resamples+lanes-1)/lanes, func(_ context.Context, block int) error {
 		w := b.draw(block, patientOf, patients)
 		for index, model := range models {
 			tables := model.measure(w)
 			copy(measured[index].resampled[block*lanes:], tables[:])
 		}
+		return nil
 	})
 	return measured, cmp.Or(sortErr, err)
-}
-
-func inParallel(ctx context.Context, count int, work func(index int)) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for index := 0; index < count && ctx.Err() == nil; index++ {
-		group.Go(func() error { work(index); return nil })
-	}
-	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 // Units is the number of patients that are drawn from.

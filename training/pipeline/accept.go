@@ -7,17 +7,15 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"runtime"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/models/accept"
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/dataset"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/progress"
 )
 
@@ -98,23 +96,18 @@ func (o ExportOptions) describeAll(ctx context.Context, paths []string, rules ac
 	samples := make([][]accept.Sample, len(paths))
 	var mutex sync.Mutex
 	leftOut := map[string]int{}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; i < len(paths) && ctx.Err() == nil; i++ {
-		group.Go(func() (err error) {
-			if samples[i], err = describe(ctx, paths[i], accept.EnoughImages/len(paths), rules, preprocess); err != nil {
-				cause := "the file cannot be read"
-				if declined, ok := errors.AsType[*accept.Declined](err); ok {
-					cause = declined.Message
-				}
-				mutex.Lock()
-				leftOut[cause]++
-				mutex.Unlock()
+	err := parallel.Each(ctx, len(paths), func(ctx context.Context, i int) (err error) {
+		if samples[i], err = describe(ctx, paths[i], accept.EnoughImages/len(paths), rules, preprocess); err != nil {
+			cause := "the file cannot be read"
+			if declined, ok := errors.AsType[*accept.Declined](err); ok {
+				cause = declined.Message
 			}
-			return bar.Add(1)
-		})
-	}
-	err := cmp.Or(group.Wait(), ctx.Err())
+			mutex.Lock()
+			leftOut[cause]++
+			mutex.Unlock()
+		}
+		return bar.Add(1)
+	})
 	progress.End(bar)
 	if err != nil {
 		return nil, err
