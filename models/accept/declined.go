@@ -12,9 +12,6 @@ const (
 	Pixels        = "pixels"
 )
 
-// Reasons lists every Reason that a Declined can have.
-var Reasons = []string{ForProcessing, Modality, BodyPart, View, Age, Pixels}
-
 // Declined is the error for a sound image that the model is not meant for.
 // It is logged and counted, so it says what the model accepts and holds no value from the file.
 type Declined struct {

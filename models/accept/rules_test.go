@@ -17,7 +17,6 @@ var children = accept.Rules{Modalities: []string{"CR", "DX"}, BodyParts: []strin
 
 func reason(t *testing.T, err error) string {
 	if declined, ok := errors.AsType[*accept.Declined](err); ok {
-		assert.Contains(t, accept.Reasons, declined.Reason)
 		assert.NotContains(t, declined.Error(), "PLANTED")
 		return declined.Reason
 	}

@@ -55,15 +55,6 @@ func (w *Writer) Add(fileName string, data []byte) (string, error) {
 	return path, nil
 }
 
-// Remove takes back a file that was added.
-func (w *Writer) Remove(fileName string) error {
-	if _, added := w.digests[fileName]; !added {
-		return fmt.Errorf("%s was not added to the bundle", fileName)
-	}
-	delete(w.digests, fileName)
-	return os.Remove(filepath.Join(w.staging, fileName))
-}
-
 // Commit fills in the manifest's Format and SHA256, writes it, and puts the folder in place in one step.
 func (w *Writer) Commit(manifest Manifest) error {
 	manifest.Format, manifest.SHA256 = Format, w.digests

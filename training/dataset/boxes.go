@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,9 +22,7 @@ type Box struct {
 type Boxes map[string][]Box
 
 // Of returns the boxes of an image, whatever its folder and its ending.
-func (b Boxes) Of(path string) []Box { return b[bareName(path)] }
-
-func bareName(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
+func (b Boxes) Of(path string) []Box { return b[stem(path)] }
 
 // ReadBoxes keeps the boxes of the findings that are among classes.
 func ReadBoxes(path string, classes []string) (Boxes, error) {
@@ -58,7 +55,7 @@ func ReadBoxes(path string, classes []string) (Boxes, error) {
 			foreign[r.cell(finding)] = true
 			continue
 		}
-		name := bareName(t.image(r))
+		name := stem(t.image(r))
 		boxes[name] = append(boxes[name], Box{class, shares[0], shares[1], shares[0] + shares[2], shares[1] + shares[3]})
 	}
 	if len(boxes) == 0 {

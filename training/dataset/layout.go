@@ -2,10 +2,8 @@ package dataset
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 )
 
 // layout is one way for a label file to give images and their labels.
@@ -82,43 +80,4 @@ func eachRow[T any](t table, read func(r row) T) []T {
 		values[i] = read(r)
 	}
 	return values
-}
-
-// imageIndex finds images by name, for the layouts whose label files do not say which folder they are in.
-type imageIndex map[string]string
-
-func indexImages(folders ...string) imageIndex {
-	index := imageIndex{}
-	for _, folder := range folders {
-		for entry := range Walk(folder) {
-			for _, key := range []string{filepath.Base(entry.Path), stem(entry.Path)} {
-				if entry.Err == nil && !entry.Companion && index[key] == "" {
-					index[key] = entry.Path
-				}
-			}
-		}
-	}
-	return index
-}
-
-// find returns the image named like expected, even if it was converted to another format, or else expected.
-func (index imageIndex) find(expected string) string {
-	for _, key := range []string{filepath.Base(expected), stem(expected)} {
-		if path := index[key]; path != "" {
-			return path
-		}
-	}
-	return expected
-}
-
-func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
 }

@@ -93,3 +93,13 @@ func join(folder, name string) string {
 	}
 	return strings.TrimSuffix(folder, string(filepath.Separator)) + string(filepath.Separator) + name
 }
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}

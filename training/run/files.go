@@ -46,7 +46,8 @@ func durably(path string, write func() error) error {
 	return folder.Close()
 }
 
-func readJSON(path string, into any) error {
+// ReadJSON decodes a file, and names it in any error.
+func ReadJSON(path string, into any) error {
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return err

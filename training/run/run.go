@@ -33,7 +33,7 @@ func (d Dir) Bundle() string { return d.path("bundle") }
 // Record reads the run's settings.
 func (d Dir) Record() (Record, error) {
 	var record Record
-	err := readJSON(d.path(recordFile), &record)
+	err := ReadJSON(d.path(recordFile), &record)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Record{}, fmt.Errorf("%s is not a run: %w", d, err)
 	}
@@ -48,7 +48,7 @@ func (d Dir) Record() (Record, error) {
 
 // Split reads the images that the run trains and validates on, and those that it holds out for testing.
 func (d Dir) Split() (split dataset.Split, err error) {
-	err = readJSON(d.path(splitFile), &split)
+	err = ReadJSON(d.path(splitFile), &split)
 	return split, err
 }
 

@@ -50,7 +50,7 @@ func (s Stage) begun() bool {
 
 // History reads the stage's curve, time and memory, up to its end or its newest checkpoint.
 func (s Stage) History() (history trainer.History, err error) {
-	err = readJSON(s.path(historyEnding), &history)
+	err = ReadJSON(s.path(historyEnding), &history)
 	return history, err
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -75,7 +74,7 @@ func (t task) resultPath() string { return filepath.Join(t.Out, "result.json") }
 // readResult is nil unless the task has been evaluated with the networks that it now has.
 func (t task) readResult() (*result, error) {
 	var r result
-	err := readJSON(t.resultPath(), &r)
+	err := run.ReadJSON(t.resultPath(), &r)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
@@ -95,7 +94,7 @@ func (t task) readResult() (*result, error) {
 
 func (t task) writeResult(exported *bundle.Bundle, data string) error {
 	var found evaluation
-	if err := readJSON(filepath.Join(t.evaluation(), evaluate.MetricsFile), &found); err != nil {
+	if err := run.ReadJSON(filepath.Join(t.evaluation(), evaluate.MetricsFile), &found); err != nil {
 		return err
 	}
 	r := result{Format: format, Bundle: exported.Version(), Data: data, subject: subject{exported.Task, exported.Classes, found.Images.Evaluated}}
@@ -125,17 +124,6 @@ func (t task) writeResult(exported *bundle.Bundle, data string) error {
 		return err
 	}
 	return writeFile(t.resultPath(), append(text, '\n'))
-}
-
-func readJSON(path string, into any) error {
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	if err := json.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
 }
 
 func writeFile(path string, data []byte) error {

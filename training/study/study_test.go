@@ -16,6 +16,7 @@ import (
 	"github.com/currimae/currimae/models/bundle"
 	"github.com/currimae/currimae/training/phantom"
 	"github.com/currimae/currimae/training/pipeline"
+	"github.com/currimae/currimae/training/run"
 )
 
 func write(t *testing.T, path, text string) string {
@@ -79,11 +80,11 @@ func TestTasksSharePretrainingAndFillTheTables(t *testing.T) {
 	require.Regexp(t, `(?s)\| token \| mae \| 2 \| 0\.\d+ ± .*\| currimae \| student \| 1 \|.*\| scratch \| scratch \| 1 \|`, printed.String())
 
 	var sum summary
-	require.NoError(t, readJSON(job.Out+"/study.json", &sum))
+	require.NoError(t, run.ReadJSON(job.Out+"/study.json", &sum))
 	var aucs [2]float64
 	for seed := range aucs {
 		var found evaluation
-		require.NoError(t, readJSON(s.tasks[seed].evaluation()+"/metrics.json", &found))
+		require.NoError(t, run.ReadJSON(s.tasks[seed].evaluation()+"/metrics.json", &found))
 		aucs[seed] = *found.Models["mae"].Weighted.AUC
 	}
 	rows := map[string]*row{}

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,45 +20,6 @@ import (
 
 // manyDeclined is the share of its own images from which a pixel check is warned of.
 const manyDeclined = 0.01
-
-// RuleChanges replace single rules of a recipe or a bundle. What is nil stays.
-type RuleChanges struct {
-	Modalities, BodyParts, Views []string
-	AgeFrom, AgeBelow            *float64
-}
-
-func (c RuleChanges) apply(rules accept.Rules) (accept.Rules, error) {
-	for list, changed := range map[*[]string][]string{&rules.Modalities: c.Modalities, &rules.BodyParts: c.BodyParts, &rules.Views: c.Views} {
-		if changed != nil {
-			*list = trimmed(changed)
-		}
-	}
-	rules.AgeFrom, rules.AgeBelow = *cmp.Or(c.AgeFrom, &rules.AgeFrom), *cmp.Or(c.AgeBelow, &rules.AgeBelow)
-	return rules, rules.Validate()
-}
-
-// amend writes o.Bundle again with other rules, another pixel check or another default model.
-func (o ExportOptions) amend(ctx context.Context) error {
-	source, err := bundle.Open(o.Bundle)
-	if err != nil {
-		return err
-	}
-	rules, err := o.Rules.apply(source.Accept)
-	if err != nil {
-		return err
-	}
-	files := map[string][]byte{}
-	if err := o.addPixelCheck(ctx, files, nil, rules, source.Preprocess); err != nil {
-		return err
-	}
-	manifest, err := source.Amend(o.Out, bundle.Amendment{Files: files, Manifest: func(m *bundle.Manifest) {
-		m.Accept, m.Default = rules, cmp.Or(o.Default, m.Default)
-	}})
-	if err != nil {
-		return err
-	}
-	return report(o.Results, o.Out, manifest)
-}
 
 // addPixelCheck puts among files a check that is fitted on --accept, or else on the training images, if any.
 func (o ExportOptions) addPixelCheck(ctx context.Context, files map[string][]byte, trainedOn []string, rules accept.Rules, preprocess dicomio.Preprocess) (err error) {
