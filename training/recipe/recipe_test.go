@@ -3,6 +3,7 @@ package recipe
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -128,7 +129,7 @@ func TestSettingsWithNoEffectAreNamed(t *testing.T) {
 	} {
 		r, err := Load(c.recipe)
 		require.NoError(t, err)
-		settings := append(c.read, c.idle...)
+		settings := slices.Concat(c.read, c.idle)
 		r, err = r.With(settings)
 		require.NoError(t, err)
 		require.ElementsMatch(t, c.idle, r.Idle(settings))
