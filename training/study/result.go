@@ -23,9 +23,8 @@ const format = 1
 // result is what a finished task adds to the tables.
 type result struct {
 	Format int `json:"format"`
-	// Bundle is the version that was evaluated, and Data where its test images were.
+	// Bundle is the version that was evaluated.
 	Bundle string `json:"bundle"`
-	Data   string `json:"data"`
 	subject
 	Models []measured `json:"models"`
 }
@@ -35,6 +34,7 @@ type subject struct {
 	Task       bundle.Task `json:"task"`
 	Classes    []string    `json:"classes"`
 	TestImages int         `json:"test_images"`
+	TestData   string      `json:"test_data"`
 }
 
 // measured is one model of one task.
@@ -71,7 +71,7 @@ type evaluation struct {
 
 func (t task) resultPath() string { return filepath.Join(t.Out, "result.json") }
 
-// readResult is nil unless the task has been evaluated with the networks that it now has.
+// readResult is nil unless the task has been evaluated with the networks that it now has, on today's test split.
 func (t task) readResult() (*result, error) {
 	var r result
 	err := run.ReadJSON(t.resultPath(), &r)
@@ -84,6 +84,9 @@ func (t task) readResult() (*result, error) {
 	if r.Format != format {
 		return nil, fmt.Errorf("%s has format %d, and this release reads %d", t.resultPath(), r.Format, format)
 	}
+	if t.testData != "" && t.testData != r.TestData {
+		return nil, nil
+	}
 	hasStudent := slices.ContainsFunc(r.Models, func(m measured) bool { return m.Name == export.Student })
 	exported, err := bundle.Open(run.Dir(t.Out).Bundle())
 	if current := err == nil && exported.Version() == r.Bundle && hasStudent == t.recipe.HasStudent(); !current {
@@ -92,12 +95,12 @@ func (t task) readResult() (*result, error) {
 	return &r, nil
 }
 
-func (t task) writeResult(exported *bundle.Bundle, data string) error {
+func (t task) writeResult(exported *bundle.Bundle) error {
 	var found evaluation
 	if err := run.ReadJSON(filepath.Join(t.evaluation(), evaluate.MetricsFile), &found); err != nil {
 		return err
 	}
-	r := result{Format: format, Bundle: exported.Version(), Data: data, subject: subject{exported.Task, exported.Classes, found.Images.Evaluated}}
+	r := result{Format: format, Bundle: exported.Version(), subject: subject{exported.Task, exported.Classes, found.Images.Evaluated, t.testData}}
 	for _, model := range exported.Models {
 		figures, err := t.costs(exported, model)
 		if err != nil {

@@ -16,9 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/pipeline"
-	"github.com/currimae/currimae/training/recipe"
 )
 
 // maxTasks is above what Slurm allows an array by default.
@@ -104,8 +102,12 @@ func (s *Study) Run(ctx context.Context, indices ...int) error {
 			return fmt.Errorf("there is no task %d: the tasks are 0 to %d", index, len(s.tasks)-1)
 		}
 	}
-	if err := needTestSplit(ctx, s.Data, s.tasks[0].recipe); err != nil {
+	testData, err := testFingerprint(ctx, s.Data, s.tasks[0].recipe)
+	if err != nil {
 		return err
+	}
+	for index := range s.tasks {
+		s.tasks[index].testData = testData
 	}
 	for index, t := range s.tasks {
 		if len(indices) > 0 && !slices.Contains(indices, index) {
@@ -120,23 +122,6 @@ func (s *Study) Run(ctx context.Context, indices ...int) error {
 		}
 	}
 	return s.Report(ctx)
-}
-
-// needTestSplit fails now where evaluation would after all the training.
-func needTestSplit(ctx context.Context, data string, r recipe.Recipe) error {
-	split, err := dataset.OpenSplit(ctx, data, r.Task, r.Validation)
-	if err != nil || len(split.Test.Samples) > 0 {
-		return err
-	}
-	test, err := dataset.OpenPart(ctx, data, dataset.Test)
-	if err != nil && !errors.Is(err, dataset.ErrNoPart) {
-		return err
-	}
-	// Data with no splits is itself every part.
-	if err != nil || slices.Contains(test.Paths(), split.Train.Samples[0].Path) {
-		return fmt.Errorf("%s has no test split to compare the variants on", data)
-	}
-	return nil
 }
 
 // locked calls work while no other process has the lock at path. The lock ends with a process that is killed.

@@ -29,6 +29,8 @@ type task struct {
 	recipe  recipe.Recipe
 	// pretraining is the run that holds its snapshots, which other tasks may share. It is empty where none are trained.
 	pretraining string
+	// testData is the test split's fingerprint, or empty where the data has not been read.
+	testData string
 }
 
 func newTask(study pipeline.Options, v variant, seed uint64) (t task, err error) {
@@ -75,11 +77,7 @@ func (t task) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	data, err := filepath.Abs(t.Data)
-	if err != nil {
-		return err
-	}
-	if before, err := t.readResult(); err != nil || before != nil && before.Data == data {
+	if before, err := t.readResult(); err != nil || before != nil {
 		return err
 	}
 	if err := evaluate.Run(ctx, evaluate.Job{
@@ -88,7 +86,7 @@ func (t task) run(ctx context.Context) error {
 	}); err != nil {
 		return err
 	}
-	return t.writeResult(exported, data)
+	return t.writeResult(exported)
 }
 
 func (t task) evaluation() string { return filepath.Join(t.Out, "test") }
