@@ -11,6 +11,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/suyashkumar/dicom/pkg/tag"
 
 	"github.com/currimae/currimae/dicomio/dicomwrite"
 	"github.com/currimae/currimae/dicomio/pacstest"
@@ -181,11 +182,13 @@ func TestSendersLearnWhatWasNotStored(t *testing.T) {
 	assert.Equal(t, "202 [49152]", outcome(server.storeRaw("", servetest.Picture(1).PNG(t), file)))
 	assert.Equal(t, "409 [272]", outcome(server.storeRaw("/"+studyOf(2), file)))
 	assert.Equal(t, "202 [272]", outcome(server.storeRaw("", append(file, make([]byte, 1<<20)...), file)))
+	long := instance(t, 1, dicomwrite.Header{Other: map[tag.Tag]string{tag.StrainAdditionalInformation: strings.Repeat("long", 20_000)}}, 1)
+	assert.Equal(t, "200 []", outcome(server.storeRaw("/"+studyOf(1), long)), "UIDs far into the file")
 	assert.Equal(t, "400 []", outcome(server.storeRaw("")))
 	assert.Equal(t, "415 []", outcome(server.call(http.MethodPost, "/dicom-web/studies", file)))
 	cut := append([]byte("--b\r\n\r\n"), file...)
 	assert.Equal(t, "400 []", outcome(server.call(http.MethodPost, "/dicom-web/studies", cut, "Content-Type", "multipart/related; boundary=b")))
-	server.awaitMetric(`gateway_received_total{outcome="stored",protocol="stow-rs"} 3`)
+	server.awaitMetric(`gateway_received_total{outcome="stored",protocol="stow-rs"} 4`)
 	server.stop()
 
 	config.Gateway.SpoolSize = spool.ResultRoom

@@ -56,7 +56,7 @@ func oneByOne(post func(context.Context, ...[]byte) error) send {
 func dcmsend(address net.Addr) send {
 	return func(ctx context.Context, files []file) error {
 		host, port, _ := net.SplitHostPort(address.String())
-		command := exec.CommandContext(ctx, "dcmsend", "--call", gateway.DefaultAETitle, host, port)
+		command := exec.CommandContext(ctx, "dcmsend", "--log-level", "error", "--call", gateway.DefaultAETitle, host, port)
 		for _, file := range files {
 			command.Args = append(command.Args, file.path)
 		}
@@ -159,8 +159,8 @@ func compare(ctx context.Context, ports serve.Ports, files []file, captures <-ch
 			}
 		}
 	}
-	idle, err := latency(ctx, direct, files[0])
 	var seconds [3]float64
+	err := sendAll(ctx, direct, files[:2*clients]) // which waits for the models, and starts the codecs
 	for turn := 0; turn < rounds*len(seconds) && err == nil; turn++ {
 		way, start := turn%len(seconds), time.Now()
 		if err = sendAll(ctx, []send{direct, byStow, byCStore}[way], files); err == nil && way > 0 {
@@ -168,7 +168,8 @@ func compare(ctx context.Context, ports serve.Ports, files []file, captures <-ch
 		}
 		seconds[way] += time.Since(start).Seconds()
 	}
-	if err = cmp.Or(err, sendAll(ctx, byStow, files)); err != nil {
+	idle, idleErr := latency(ctx, direct, files[0])
+	if err = cmp.Or(err, idleErr, sendAll(ctx, byStow, files)); err != nil {
 		return err
 	}
 	busy, err := latency(ctx, direct, files[0])

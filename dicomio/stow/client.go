@@ -41,7 +41,7 @@ type Destination struct {
 // The error wraps dimse.ErrRefused if every file is either stored or refused for good.
 func (d Destination) Send(ctx context.Context, files ...[]byte) error {
 	boundary := rand.Text()
-	var body []byte
+	var pieces [][]byte
 	var instances []string
 	var unreadable error
 	for _, file := range files {
@@ -51,13 +51,13 @@ func (d Destination) Send(ctx context.Context, files ...[]byte) error {
 			continue
 		}
 		instances = append(instances, object.SOPInstance)
-		body = fmt.Appendf(body, "--%s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n", boundary, dicomType, len(file))
-		body = append(append(body, file...), "\r\n"...)
+		header := fmt.Appendf(nil, "--%s\r\nContent-Type: %s\r\nContent-Length: %d\r\n\r\n", boundary, dicomType, len(file))
+		pieces = append(pieces, header, file, []byte("\r\n"))
 	}
 	if len(instances) == 0 {
 		return unreadable
 	}
-	code, reply, err := d.post(ctx, boundary, fmt.Appendf(body, "--%s--\r\n", boundary))
+	code, reply, err := d.post(ctx, boundary, bytes.Join(append(pieces, []byte("--"+boundary+"--\r\n")), nil))
 	if err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}

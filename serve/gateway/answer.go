@@ -96,6 +96,10 @@ func (g *Gateway) judge(ctx context.Context, instance spool.Instance, content []
 	if route == nil {
 		return g.unrouted(instance.CalledAE), nil
 	}
+	if err := g.inEngine.Acquire(ctx, 1); err != nil {
+		return verdict{}, err
+	}
+	defer g.inEngine.Release(1)
 	catalog, release := g.engine.Hold()
 	defer release()
 	model, err := route.model(catalog)

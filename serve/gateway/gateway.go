@@ -12,10 +12,14 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/spool"
 )
+
+// scorersPerPlace keeps the engine busy while most scorers wait for the disk.
+const scorersPerPlace = 4
 
 // Options are what a gateway shares with the rest of the server.
 type Options struct {
@@ -38,6 +42,8 @@ type Gateway struct {
 	engine   *engine.Engine
 	// Apart, so that no sender waits for the backlog.
 	arrivals, backlog allowance
+	// inEngine bounds the images that a direct request may find ahead of it.
+	inEngine *semaphore.Weighted
 
 	// stopping is closed when no more instances come, and abort ends the work that is left.
 	stopping          chan struct{}
@@ -99,7 +105,8 @@ func (g *Gateway) Start(scorer *engine.Engine) error {
 	ctx, abort := context.WithCancel(context.Background())
 	g.engine, g.abort = scorer, abort
 	g.arrivals, g.backlog = newAllowance(scorer.Budget(), 1), newAllowance(scorer.Budget(), 4)
-	for range scorer.Width() {
+	g.inEngine = semaphore.NewWeighted(int64(scorer.Width()))
+	for range scorersPerPlace * scorer.Width() {
 		g.scorers.Go(func() { g.scoreAll(ctx) })
 	}
 	for name := range g.senders {

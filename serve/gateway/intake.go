@@ -31,6 +31,9 @@ type offer struct {
 	file  io.Reader
 }
 
+// headerBytes nearly always reach past the UIDs.
+const headerBytes = 64 << 10
+
 var errOtherStudy = errors.New("the instance is not of the study that the URL names")
 
 // Store takes one part of a STOW-RS request.
@@ -65,7 +68,7 @@ func (g *Gateway) receive(ctx context.Context, log *slog.Logger, offered offer) 
 	}
 	defer arrival.Close()
 	var ignored string
-	err = g.arrivals.read(ctx, arrival.Path(), arrival.Size, func(_ []byte, source *results.Source) error {
+	err = g.identify(ctx, arrival, func(source *results.Source) error {
 		receipt.SOPClass, receipt.SOPInstance, ignored = source.SOPClassUID, source.SOPInstanceUID, g.ignored(source)
 		if offered.study != "" && offered.study != source.StudyUID {
 			return errOtherStudy
@@ -85,6 +88,17 @@ func (g *Gateway) receive(ctx context.Context, log *slog.Logger, offered offer) 
 		log.Info("received", "item", arrival.ID, "bytes", arrival.Size)
 	}
 	return receipt
+}
+
+// identify lends what an arrival says of itself to use. The start of the file is enough to tell that it must
+// be answered, and only the whole to tell that it need not be.
+func (g *Gateway) identify(ctx context.Context, arrival *spool.Arrival, use func(*results.Source) error) error {
+	if start, err := arrival.Start(headerBytes); err == nil {
+		if source, err := results.ReadSource(start); err == nil && source.Ignored() == "" {
+			return use(source)
+		}
+	}
+	return g.arrivals.read(ctx, arrival.Path(), arrival.Size, func(_ []byte, source *results.Source) error { return use(source) })
 }
 
 // ignored is why an object gets no result at all, or empty.

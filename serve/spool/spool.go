@@ -120,5 +120,5 @@ func (s *Spool) Bytes() int64 { return s.space.inUse() }
 
 // createIncoming starts a file that only its owner can read.
 func (s *Spool) createIncoming(name string) (*os.File, error) {
-	return os.OpenFile(s.path(incomingDir, name), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
+	return os.OpenFile(s.path(incomingDir, name), os.O_RDWR|os.O_CREATE|os.O_TRUNC, 0o600)
 }
