@@ -4,12 +4,10 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
-	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/currimae/currimae/training/glcm"
+	"github.com/currimae/currimae/training/parallel"
 	"github.com/currimae/currimae/training/trainer"
 )
 
@@ -29,22 +27,16 @@ func curriculum(ctx context.Context, images trainer.Labelled, stages, levels int
 // simplestFirst sorts by lowest entropy, then by highest energy, and then keeps the order of the list.
 func simplestFirst(ctx context.Context, images trainer.Images, levels int) ([]int32, error) {
 	order, entropy, energy := make([]int32, images.Len()), make([]float64, images.Len()), make([]float64, images.Len())
-	group, ctx := errgroup.WithContext(ctx)
-	workers := runtime.GOMAXPROCS(0)
-	for worker := range workers {
-		group.Go(func() error {
-			for i := worker; i < len(order); i += workers {
-				img, err := images.Image(i)
-				if err := cmp.Or(err, ctx.Err()); err != nil {
-					return err
-				}
-				matrix := glcm.Of(img, levels)
-				order[i], entropy[i], energy[i] = int32(i), matrix.Entropy(), matrix.Energy()
-			}
-			return nil
-		})
-	}
-	if err := group.Wait(); err != nil {
+	err := parallel.Each(ctx, len(order), func(_ context.Context, i int) error {
+		img, err := images.Image(i)
+		if err != nil {
+			return err
+		}
+		matrix := glcm.Of(img, levels)
+		order[i], entropy[i], energy[i] = int32(i), matrix.Entropy(), matrix.Energy()
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	slices.SortFunc(order, func(a, b int32) int {
