@@ -18,6 +18,8 @@ type Group struct {
 	Views []dataset.View
 	// Landmarks makes the .pts file of each image a part of it. Views of hips need that.
 	Landmarks bool
+	// Optional lets any number of the files be unreadable.
+	Optional bool
 }
 
 // File is what Add found at a path.

@@ -131,7 +131,7 @@ func (f *filling) skip(j *job, cause error) error {
 	j.Skipped = true
 	for _, group := range j.groups {
 		f.skipped[group]++
-		if limit := (len(group.Paths) + 99) / 100; f.skipped[group] > limit {
+		if limit := (len(group.Paths) + 99) / 100; f.skipped[group] > limit && !group.Optional {
 			return fmt.Errorf("more than %d of the %d %s images cannot be read, such as %s: %w", limit, len(group.Paths), group.Name, j.path, cause)
 		}
 	}

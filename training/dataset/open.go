@@ -41,13 +41,15 @@ func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64
 		return Split{}, err
 	}
 	var test Set
+	var ownTest []string
 	if data.testShare > 0 {
 		if set, test, err = holdOut(set, data.testShare); err != nil {
 			return Split{}, err
 		}
 	}
 	if data.has(Test) {
-		warnings = append(warnings, data.guardTest(ctx, &set, &own)...)
+		files, flaws := data.guardTest(ctx, &set, &own)
+		ownTest, warnings = files, append(warnings, flaws...)
 		if len(set.Samples) == 0 || data.has(Validation) && len(own.Samples) == 0 {
 			return Split{}, fmt.Errorf("%s: every training image, or every validation image, is also in the test split", data.root)
 		}
@@ -58,7 +60,7 @@ func OpenSplit(ctx context.Context, path string, task bundle.Task, share float64
 	} else {
 		split.Train, split.Validation, err = holdOut(set, share)
 	}
-	split.Test, split.Train.Warnings = test, warnings
+	split.Test, split.OwnTest, split.Train.Warnings = test, ownTest, warnings
 	return split, err
 }
 

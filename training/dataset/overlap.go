@@ -11,17 +11,19 @@ import (
 const inTestToo = "patients in both the %s and the test split, which flatters the test figures"
 
 // guardTest takes the test split's images out of the training and validation sets, and warns of what else is wrong
-// with it. That is for eval to refuse, but is better known before training than after.
-func (s source) guardTest(ctx context.Context, training, validation *Set) []string {
+// with it. That is for eval to refuse, but is better known before training than after. It returns the split's files.
+func (s source) guardTest(ctx context.Context, training, validation *Set) (files, warnings []string) {
 	found := findings{}
 	test, err := s.read(Test, found)
+	listed, _ := s.places[Test].images() // also those whose labels are at fault, which may be mended later
+	files = slices.Compact(slices.Sorted(slices.Values(append(listed, test.Paths()...))))
+	files = slices.DeleteFunc(files, func(path string) bool { return !isFile(path) })
 	if err == nil {
 		err = findPatients(ctx, s.root, test)
 	}
 	if err != nil {
-		return []string{"the test split could not be compared with the others: " + err.Error()}
+		return files, []string{"the test split could not be compared with the others: " + err.Error()}
 	}
-	var warnings []string
 	for _, report := range found.reports(everyFlaw...) {
 		warnings = append(warnings, "in the test split, "+report)
 	}
@@ -31,7 +33,7 @@ func (s source) guardTest(ctx context.Context, training, validation *Set) []stri
 		}
 		warnings = append(warnings, sharedPatients(*set, test, fmt.Sprintf(inTestToo, splits[i]))...)
 	}
-	return warnings
+	return files, warnings
 }
 
 // seenInTraining warns of test patients whom label files or paths also place in another split.

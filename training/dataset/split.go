@@ -16,6 +16,8 @@ type Split struct {
 	Validation Set `json:"validation"`
 	// Test is held out for testing where a data set has no test split of its own (OCTDL). Else it is empty.
 	Test Set `json:"test,omitzero"`
+	// OwnTest is the files of the data set's own test split. Training needs only their digests, to know their copies.
+	OwnTest []string `json:"-"`
 	// OwnValidation says that the data came with its validation split.
 	OwnValidation bool `json:"-"`
 	// Overlap counts the training images left out because the data's own validation split has their patient.

@@ -38,8 +38,11 @@ func (e *evaluation) guard() error {
 		e.warn("The bundle does not record its training images, so nothing shows that these are new to it.")
 	case unchecked > 0 && len(e.Scores) > 0:
 		e.warn("%d images cannot be read here, so nothing shows that they are new to the bundle.", unchecked)
-	default:
+	case len(glimpsed) == 0:
 		e.report.Data.Selection += " None is a copy of a file that the bundle was trained on."
+	}
+	if len(glimpsed) > 0 {
+		e.warn("The bundle was pretrained on %d of these images, which may flatter the figures; --leave-out-seen evaluates the rest.", len(glimpsed))
 	}
 	if !test && e.anyWas(bundle.Validated) {
 		e.warn("These validation images chose the epochs and the ensembles, so their figures are better than a test's will be.")

@@ -53,8 +53,10 @@ func TestImagesThatMadeTheBundleAreNoTest(t *testing.T) {
 
 	record(t, job, map[bundle.Use][2]int{bundle.Pretrained: {2, 5}})
 	job.LeaveOutSeen = false
-	got = run(t, job).Images
+	included := run(t, job)
+	got = included.Images
 	require.Equal(t, []int{41, 0, 3}, []int{got["evaluated"], got["seen"], got["pretrained"]})
+	require.Contains(t, strings.Join(included.Warnings, "\n"), "pretrained on 3 of these images")
 }
 
 func TestWithoutASplitOnDiskTheBundlesRecordChooses(t *testing.T) {

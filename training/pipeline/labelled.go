@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/currimae/currimae/dicomio"
 	"github.com/currimae/currimae/training/cache"
@@ -20,6 +21,15 @@ type part struct {
 
 // parts are those of a split.
 type parts struct{ train, validation, test *part }
+
+// heldOut is the files that nothing may learn from, under whatever name.
+type heldOut struct{ validation, test []cache.File }
+
+// among counts the digests that are of held-out files. One that is in both splits counts as a test image's.
+func (h heldOut) among(digests []string) (validation, test int) {
+	notTest := without(slices.Clone(digests), h.test)
+	return len(notTest) - len(without(notTest, h.validation)), len(digests) - len(notTest)
+}
 
 // partsOf asks for the digests of a split's files, and for no view yet.
 func partsOf(split *dataset.Split, input dicomio.Preprocess) parts {

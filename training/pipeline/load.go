@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/currimae/currimae/training/cache"
 	"github.com/currimae/currimae/training/dataset"
@@ -46,20 +47,23 @@ func (t *training) load(ctx context.Context) error {
 	if len(unlabeled.Paths) > 0 {
 		unlabeled.Views = []dataset.View{t.plan.View}
 	}
-	labelled := partsOf(cmp.Or(from.split, &dataset.Split{}), input)
+	listed := cmp.Or(from.split, &dataset.Split{})
+	labelled, ownTest := partsOf(listed, input), &cache.Group{Name: "test", Paths: listed.OwnTest, Optional: true}
 	if from.finetunes {
 		labelled.train.group.Views = []dataset.View{t.plan.Finetune.ViewFor(input)}
 		labelled.validation.group.Views = []dataset.View{dataset.AsServed(input)}
 	}
-	files, err := store.Add(ctx, append(labelled.groups(), unlabeled)...)
+	files, err := store.Add(ctx, append(labelled.groups(), ownTest, unlabeled)...)
 	if err != nil {
 		return err
 	}
 
-	heldOut := [][]cache.File{files[labelled.validation.group], files[labelled.test.group]}
-	pretraining := from.pretraining.choose(t.plan.View, files[unlabeled], heldOut...)
+	held := heldOut{validation: files[labelled.validation.group], test: slices.Concat(files[labelled.test.group], files[ownTest])}
+	pretraining := from.pretraining.choose(t.plan.View, files[unlabeled], held.validation, held.test)
 	if count := len(pretraining.digests); count > 0 {
-		slog.Info("chose the pretraining images", "images", count, "repeated_held_out_or_unreadable", len(unlabeled.Paths)-count)
+		validation, test := held.among(digestsOf(files[unlabeled]))
+		slog.Info("chose the pretraining images", "images", count, "validation_left_out", validation, "test_left_out", test,
+			"repeated_or_unreadable", len(unlabeled.Paths)-count-validation-test)
 		t.record.PretrainData, t.record.PretrainLabels = dataset.Fingerprint(pretraining.digests), pretraining.labelling()
 		t.pretrainingTask = from.pretraining.task
 	} else if len(unlabeled.Paths) > 0 {
@@ -83,7 +87,7 @@ func (t *training) load(ctx context.Context) error {
 		}
 		t.images.pretraining, err = store.Open(t.plan.View, pretraining.keys, pretraining.labels)
 	} else {
-		t.warnOfPretrained(heldOut...)
+		t.warnOfPretrained(held)
 	}
 	if err != nil || !from.finetunes {
 		return err
@@ -94,17 +98,18 @@ func (t *training) load(ctx context.Context) error {
 	if t.images.validation, err = labelled.validation.open(store); err != nil {
 		return err
 	}
-	t.images.unlabeled, err = t.openUnlabeled(ctx, store, labelled)
+	t.images.unlabeled, err = t.openUnlabeled(store, labelled.train.files, held)
 	return err
 }
 
 // warnOfPretrained says so if snapshots that were made apart have seen images that this run holds out.
-func (t *training) warnOfPretrained(heldOut ...[]cache.File) {
+func (t *training) warnOfPretrained(held heldOut) {
 	digests, err := t.dir.PretrainingDigests()
 	if err != nil {
 		slog.Warn("cannot tell whether held-out images were pretrained on", "cause", err)
 	}
-	if seen := len(digests) - len(without(digests, heldOut...)); seen > 0 {
-		slog.Warn("the snapshots were pretrained on validation or test images, which may flatter the figures; pretrain with --data leaves them out", "images", seen)
+	if validation, test := held.among(digests); validation+test > 0 {
+		slog.Warn("the snapshots were pretrained on validation or test images, which may flatter the figures; pretrain with --data leaves them out",
+			"validation", validation, "test", test)
 	}
 }

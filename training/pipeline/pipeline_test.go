@@ -199,6 +199,13 @@ func TestAnOlderBundleIsNeverTakenForTheResult(t *testing.T) {
 	require.NotEqual(t, older, version())
 }
 
+func TestADamagedRecordIsNamed(t *testing.T) {
+	o := tinyOptions(t)
+	o.Out = t.TempDir()
+	require.NoError(t, os.WriteFile(o.Out+"/run.json", []byte(`{"format": 1, "rec`), 0o644))
+	require.ErrorContains(t, Train(t.Context(), o), o.Out+"/run.json is damaged")
+}
+
 func TestOnlyOneProcessTrainsInAFolder(t *testing.T) {
 	o := tinyOptions(t)
 	release, err := run.Dir(o.Out).Begin(run.Record{}, true)
@@ -225,6 +232,45 @@ func TestValidationAndTestImagesStayOutOfPretraining(t *testing.T) {
 	stored, err := run.Dir(o.Out).Split()
 	require.NoError(t, err)
 	require.Len(t, stored.Test.Samples, 4)
+}
+
+// withTestSplit adds four images to the folder of the others, and lists them in test.csv with two that are missing.
+func withTestSplit(t *testing.T, o Options, label string) {
+	more, table := t.TempDir(), "path,opacity,large_heart\nlost-1.png,0,0\nlost-2.png,0,0\n"
+	require.NoError(t, phantom.WriteSet(more, 24, 44))
+	for _, name := range []string{"images/0040.png", "images/0041.png", "images/0042.png", "images/0043.png"} {
+		require.NoError(t, os.WriteFile(filepath.Join(o.Data, name), content(t, filepath.Join(more, name)), 0o644))
+		table += name + ",0," + label + "\n"
+	}
+	require.NoError(t, os.WriteFile(o.Data+"/test.csv", []byte(table), 0o644))
+}
+
+func TestTheDataSetsOwnTestSplitStaysOutOfPretraining(t *testing.T) {
+	for name, c := range map[string]struct{ label, unlabeled, method string }{
+		"its folder of images":           {"1", "DATA/images", "currimae"},
+		"a copy":                         {"1", "COPY/images", "currimae"},
+		"a table of every image":         {"1", "COPY/train.csv", "supervised"},
+		"test labels that are not known": {"?", "COPY/images", "currimae"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			o, copied := tinyOptions(t), t.TempDir()
+			withTestSplit(t, o, c.label)
+			require.NoError(t, phantom.WriteSet(copied, 24, 44))
+			o.Unlabeled = []string{strings.NewReplacer("DATA", o.Data, "COPY", copied).Replace(c.unlabeled)}
+			o.Set = append(o.Set, "method="+c.method)
+			planned, err := planPretraining(t.Context(), o)
+			require.NoError(t, err)
+			want, err := dataset.Digests(t.Context(), planned.sources.split.Train.Paths())
+			require.NoError(t, err)
+			logged := captureLog(t)
+			require.NoError(t, planned.do(t.Context()))
+			got, err := run.Dir(o.Out).PretrainingDigests()
+			require.NoError(t, err)
+			require.Len(t, got, 32)
+			require.ElementsMatch(t, want, got)
+			require.Contains(t, logged.String(), "validation_left_out=8 test_left_out=4")
+		})
+	}
 }
 
 func TestOutsideWeightsMatchClassesByName(t *testing.T) {

@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/currimae/currimae/export"
 	"github.com/currimae/currimae/training/cache"
-	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/distil"
 	"github.com/currimae/currimae/training/trainer"
 )
@@ -19,7 +17,7 @@ import (
 const withoutUnlabeled = "--set student.unlabeled=0 distils on the training images alone"
 
 // openUnlabeled maps the pretraining images that are in no split of the labelled data, if a student is to see them.
-func (t *training) openUnlabeled(ctx context.Context, store *cache.Cache, labelled parts) (*cache.Set, error) {
+func (t *training) openUnlabeled(store *cache.Cache, trained []cache.File, held heldOut) (*cache.Set, error) {
 	if r := t.record.Recipe; !r.HasStudent() || r.Student.Unlabeled == 0 || t.dir.HasNetwork(export.Student) {
 		return nil, nil
 	}
@@ -27,19 +25,7 @@ func (t *training) openUnlabeled(ctx context.Context, store *cache.Cache, labell
 	if err != nil {
 		return nil, fmt.Errorf("the student needs the list of the pretraining images: %w; %s", err, withoutUnlabeled)
 	}
-	if digests = without(digests, labelled.train.files, labelled.validation.files, labelled.test.files); len(digests) == 0 {
-		return nil, nil
-	}
-	test, err := dataset.OpenPart(ctx, t.record.Data, dataset.Test)
-	if err != nil && !errors.Is(err, dataset.ErrNoPart) {
-		return nil, fmt.Errorf("cannot keep the test images from the student: %w; %s", err, withoutUnlabeled)
-	}
-	own := &cache.Group{Name: "test", Paths: slices.DeleteFunc(test.Paths(), func(path string) bool { _, err := os.Stat(path); return err != nil })}
-	files, err := store.Add(ctx, own)
-	if err != nil {
-		return nil, err
-	}
-	if digests = without(digests, files[own]); len(digests) == 0 {
+	if digests = without(digests, trained, held.validation, held.test); len(digests) == 0 {
 		return nil, nil
 	}
 	if t.plan.View.Landmarks { // the run's list lacks the landmarks, by which the cache knows a hip

@@ -211,6 +211,7 @@ func TestUnreadableImagesAreSkippedAndTheRunKnowsWhich(t *testing.T) {
 
 func TestFinetuningWarnsOfHeldOutImagesThatWerePretrainedOn(t *testing.T) {
 	o := tinyOptions(t)
+	withTestSplit(t, o, "1")
 	data := o.Data
 	o.Data, o.Unlabeled = "", []string{data + "/images"}
 	require.NoError(t, Pretrain(t.Context(), o))
@@ -218,7 +219,7 @@ func TestFinetuningWarnsOfHeldOutImagesThatWerePretrainedOn(t *testing.T) {
 	require.NoError(t, err)
 	logged := captureLog(t)
 	require.NoError(t, planned.do(t.Context()))
-	require.Regexp(t, "pretrained on validation or test images.* images=8\n", logged.String())
+	require.Regexp(t, "pretrained on validation or test images.* validation=8 test=4\n", logged.String())
 }
 
 func captureLog(t *testing.T) *bytes.Buffer {
