@@ -95,6 +95,7 @@ func TestOpenRefusesDamage(t *testing.T) {
 		{"pair.onnx", "pair", "pear", "pair.onnx does not match its SHA-256"},
 		{bundle.ManifestFile, `"format": 1`, `"format": 2, "later": 0`, "newer"},
 		{bundle.ManifestFile, `"format": 1,`, ``, "format number"},
+		{bundle.ManifestFile, `"format": 1,`, "\x00", bundle.ManifestFile + ": the file is damaged"},
 		{bundle.ManifestFile, `"resize"`, `"resise"`, "resise"},
 		{bundle.ManifestFile, `"format": 1`, `"format": 1, "task": "multiclass"`, "duplicate"},
 		{bundle.ManifestFile, `"one.onnx"`, `"../one.onnx"`, "cannot be the name"},

@@ -146,7 +146,7 @@ func readManifest(dir string) (manifest Manifest, text []byte, err error) {
 func parseManifest(text []byte) (Manifest, error) {
 	var header inventory
 	if err := json.Unmarshal(text, &header); err != nil {
-		return Manifest{}, err
+		return Manifest{}, fmt.Errorf("the file is damaged: %w", err)
 	}
 	if header.Format > Format {
 		return Manifest{}, fmt.Errorf("format %d is newer than this release reads (%d): upgrade currimae", header.Format, Format)

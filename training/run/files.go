@@ -53,7 +53,7 @@ func ReadJSON(path string, into any) error {
 		return err
 	}
 	if err := json.Unmarshal(text, into); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return nil
 }
