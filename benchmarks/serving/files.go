@@ -18,12 +18,12 @@ type file struct {
 	landmarks []byte
 }
 
-// readFiles takes an even sample of the files and folders into memory, so that the disk is not timed.
+// readFiles takes an even sample of the files, folders and label files into memory, so that the disk is not timed.
 func readFiles(paths []string, withLandmarks bool) (files []file, err error) {
 	var all []string
 	for _, path := range paths {
 		found := []string{path}
-		if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		if info, statErr := os.Stat(path); statErr == nil && (info.IsDir() || dataset.IsList(path)) {
 			if found, err = dataset.Images(path); err != nil {
 				return nil, err
 			}

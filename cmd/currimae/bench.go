@@ -17,7 +17,7 @@ func benchCommand() *cobra.Command {
 		Use:   "bench --bundle BUNDLE PATH...",
 		Short: "Measure the soup and the student against the ensembles: latency, throughput and memory",
 		Long: "Measure the soup and the student against the ensembles: latency, throughput and memory.\n\n" +
-			"A PATH is an image or a folder. For their accuracy, use eval.",
+			"A PATH is an image, a folder or a label file. For their accuracy, use eval.",
 		Args: needPaths,
 		RunE: func(command *cobra.Command, paths []string) error {
 			job.Engine.Bundles, job.Paths, job.Results = []engine.Source{{Dir: source}}, paths, command.OutOrStdout()
