@@ -14,6 +14,7 @@ const (
 	applicationContext = "1.2.840.10008.3.1.1.1"
 	verification       = "1.2.840.10008.1.1"
 	titleBytes         = 16
+	titlesStart        = 4
 	// fixedBytes is the part of a request or an acceptance that precedes its items.
 	fixedBytes = 68
 )
@@ -52,6 +53,8 @@ type associate struct {
 	application     string
 	contexts        []presentation
 	maxLength       uint32
+	// echoed is the part of a request that its acceptance repeats byte for byte (PS3.8 9.3.3).
+	echoed [fixedBytes - titlesStart]byte
 }
 
 // CheckTitle reports why title cannot be an AE title (PS3.5 6.2).
@@ -71,8 +74,8 @@ func appendItem[Value string | []byte](data []byte, kind byte, value Value) []by
 func encodeAssociate(called, calling string, kind byte, contexts []presentation) []byte {
 	data := make([]byte, fixedBytes)
 	data[1] = 1 // the protocol's version
-	copy(data[4:][:titleBytes], fmt.Sprintf("%-16s", called))
-	copy(data[4+titleBytes:][:titleBytes], fmt.Sprintf("%-16s", calling))
+	copy(data[titlesStart:][:titleBytes], fmt.Sprintf("%-16s", called))
+	copy(data[titlesStart+titleBytes:][:titleBytes], fmt.Sprintf("%-16s", calling))
 	data = appendItem(data, itemApplication, applicationContext)
 	for _, context := range contexts {
 		item := []byte{context.id, 0, context.result, 0}
@@ -107,7 +110,8 @@ func parseAssociate(data []byte) (a associate, err error) {
 		return a, errMalformed
 	}
 	a.version = binary.BigEndian.Uint16(data)
-	a.called, a.calling = unpadded(data[4:][:titleBytes]), unpadded(data[4+titleBytes:][:titleBytes])
+	a.called, a.calling = unpadded(data[titlesStart:][:titleBytes]), unpadded(data[titlesStart+titleBytes:][:titleBytes])
+	copy(a.echoed[:], data[titlesStart:])
 	var seen [256]bool
 	whole := eachItem(data[fixedBytes:], func(kind byte, value []byte) bool {
 		switch kind {

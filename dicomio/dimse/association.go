@@ -56,11 +56,14 @@ func (a *Association) Release(ctx context.Context) error {
 		if err := a.link.write(pduRelease, make([]byte, 4)); err != nil {
 			return err
 		}
-		kind, _, err := a.link.readControl()
-		if err == nil && kind != pduReleased {
-			return errUnexpected
+		switch kind, _, err := a.link.readControl(); {
+		case err != nil, kind == pduReleased:
+			return err
+		case kind == pduRelease: // both sides asked at once
+			a.link.end(errReleased)
+			return nil
 		}
-		return err
+		return errUnexpected
 	})
 }
 
@@ -82,7 +85,7 @@ func (a *Association) request(ctx context.Context, agreed presentation, request 
 		}
 		if status = response.number(tagStatus); status < 0 || response.number(tagRespondsTo) != int(a.messages) ||
 			response.number(tagField) != request.number(tagField)|fieldResponse {
-			return errUnexpected
+			return errCommand
 		}
 		return nil
 	})
@@ -98,7 +101,9 @@ func (a *Association) step(ctx context.Context, exchange func() error) error {
 		defer context.AfterFunc(ctx, func() { a.link.conn.Close() })()
 		a.link.conn.allow(a.timeout, a.timeout)
 		if err := exchange(); err != nil {
-			a.broken = cmp.Or(ctx.Err(), err)
+			if a.broken = cmp.Or(ctx.Err(), err); !holds[rejection](err) {
+				a.link.end(err)
+			}
 		}
 	}
 	if a.broken != nil {

@@ -24,6 +24,7 @@ const (
 const (
 	fieldStore    = 0x0001
 	fieldEcho     = 0x0030
+	fieldCancel   = 0x0fff
 	fieldResponse = 0x8000
 	noDataSet     = 0x0101
 	maxCommand    = 64 << 10
@@ -68,19 +69,19 @@ func (l *link) readCommand() (context byte, c command, err error) {
 		return 0, nil, err
 	}
 	if len(data) > maxCommand {
-		return 0, nil, errMalformed
+		return 0, nil, errCommand
 	}
 	c = command{}
 	for len(data) >= 8 {
 		group, element := binary.LittleEndian.Uint16(data), binary.LittleEndian.Uint16(data[2:])
 		length := binary.LittleEndian.Uint32(data[4:])
 		if data = data[8:]; group != 0 || length > uint32(len(data)) {
-			return 0, nil, errMalformed
+			return 0, nil, errCommand
 		}
 		c[element], data = data[:length], data[length:]
 	}
 	if len(data) > 0 || c.number(tagField) < 0 || c.number(tagDataSetType) < 0 {
-		return 0, nil, errMalformed
+		return 0, nil, errCommand
 	}
 	return source.context, c, nil
 }

@@ -20,6 +20,8 @@ const (
 
 	errMalformed  fault = "the peer sent a malformed DICOM message"
 	errUnexpected fault = "the peer sent something else than the expected DICOM message"
+	errUnknownPDU fault = "the peer does not speak DICOM, or only one side uses TLS"
+	errCommand    fault = "the peer sent a DICOM command that is malformed or out of place"
 	errAborted    fault = "the peer aborted the association"
 	errReleased   fault = "the peer released the association"
 	errClosed     fault = "the peer closed the connection"

@@ -3,6 +3,7 @@ package dimse
 import (
 	"bufio"
 	"encoding/binary"
+	"errors"
 	"io"
 	"net"
 	"time"
@@ -62,6 +63,8 @@ type link struct {
 	left   uint32
 	header [pduHeader]byte
 	out    []byte
+	// torn says that a write failed. The peer would take whatever follows for the rest of that PDU.
+	torn bool
 }
 
 func newLink(conn net.Conn) *link {
@@ -71,10 +74,14 @@ func newLink(conn net.Conn) *link {
 
 func (l *link) readHeader() (kind byte, length uint32, err error) {
 	_, err = io.ReadFull(l.in, l.header[:])
-	if err == nil && l.header[0] == pduAbort {
+	switch kind = l.header[0]; {
+	case err != nil:
+	case kind == pduAbort:
 		err = errAborted
+	case kind < pduRequest || kind > pduAbort:
+		err = errUnknownPDU
 	}
-	return l.header[0], binary.BigEndian.Uint32(l.header[2:]), Scrub(err)
+	return kind, binary.BigEndian.Uint32(l.header[2:]), Scrub(err)
 }
 
 // readControl reads a PDU of an association's set-up or end.
@@ -83,7 +90,7 @@ func (l *link) readControl() (kind byte, body []byte, err error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if kind < pduRequest || kind > pduAbort || length > maxControlPDU {
+	if length > maxControlPDU {
 		return 0, nil, errUnexpected
 	}
 	body, err = io.ReadAll(io.LimitReader(l.in, int64(length)))
@@ -101,7 +108,26 @@ func (l *link) write(kind byte, parts ...[]byte) error {
 	}
 	binary.BigEndian.PutUint32(l.out[2:], uint32(len(l.out)-pduHeader))
 	_, err := l.conn.Write(l.out)
+	l.torn = l.torn || err != nil
 	return Scrub(err)
+}
+
+// abortReasons are the faults for which the upper layer aborts, and not its user (PS3.8 9.3.8).
+var abortReasons = map[fault]byte{errUnknownPDU: 1, errUnexpected: 2, errMalformed: 6}
+
+// end tells the peer that the association is over, in the way that its cause calls for (PS3.8 9.2.3).
+func (l *link) end(cause error) {
+	const byProvider = 2
+	own, _ := errors.AsType[fault](cause)
+	switch reason, ofProvider := abortReasons[own]; {
+	case l.torn, own == errAborted, own == errClosed:
+	case own == errReleased:
+		l.finish(pduReleased, [4]byte{})
+	case ofProvider:
+		l.finish(pduAbort, [4]byte{2: byProvider, 3: reason})
+	default:
+		l.finish(pduAbort, [4]byte{})
+	}
 }
 
 // finish sends the last PDU and waits for the peer to hang up: a close with data unread would reset the

@@ -64,7 +64,7 @@ func TestLimits(t *testing.T) {
 	require.NoError(t, err)
 	_, err = server.Dial(t.Context())
 	require.Equal(t, rejectBusy, err)
-	require.ErrorContains(t, association.Store(t.Context(), pacstest.Radiograph(t, 100, 1)), "out of resources")
+	require.ErrorIs(t, association.Store(t.Context(), pacstest.Radiograph(t, 100, 1)), ErrRefused)
 	require.NoError(t, association.Store(t.Context(), pacstest.Radiograph(t, 8, 1)))
 	require.NoError(t, association.Release(t.Context()))
 	require.NoError(t, server.Send(t.Context(), pacstest.Radiograph(t, 8, 2)))

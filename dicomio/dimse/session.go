@@ -18,7 +18,7 @@ type session struct {
 	// places has an entry for each open association.
 	places  chan struct{}
 	request associate
-	// contexts holds the accepted presentation contexts by their ids.
+	// contexts holds the accepted presentation contexts by their ids, and is nil until the association is accepted.
 	contexts map[byte]presentation
 }
 
@@ -41,16 +41,15 @@ func (s *session) run(serving, working context.Context) {
 	if err == nil {
 		err = s.associate(serving, working)
 	}
-	if errors.Is(err, errReleased) {
-		s.finish(pduReleased, [4]byte{})
-		return
-	}
-	if !errors.Is(err, errStopping) {
+	if !errors.Is(err, errReleased) && !errors.Is(err, errStopping) {
 		s.Log.Warn("a DICOM association failed", "peer", s.conn.RemoteAddr().String(), "error", err)
 	}
-	if r, rejected := errors.AsType[rejection](err); rejected {
+	switch r, rejected := errors.AsType[rejection](err); {
+	case rejected:
 		s.finish(pduReject, [4]byte{0, r.result, r.source, r.reason})
-	} else if !errors.Is(err, errAborted) {
+	case s.contexts != nil:
+		s.end(err)
+	case !errors.Is(err, errAborted) && !errors.Is(err, errTimeout): // before an association, an abort gives no reason
 		s.finish(pduAbort, [4]byte{})
 	}
 }
@@ -132,7 +131,9 @@ func (s *session) accept() error {
 		}
 	}
 	s.request.contexts = nil
-	return s.write(pduAccept, encodeAssociate(s.request.called, s.request.calling, itemAnswer, answers))
+	acceptance := encodeAssociate("", "", itemAnswer, answers)
+	copy(acceptance[titlesStart:], s.request.echoed[:])
+	return s.write(pduAccept, acceptance)
 }
 
 // exchange answers one request.
@@ -142,25 +143,32 @@ func (s *session) exchange(ctx context.Context) error {
 		return err
 	}
 	agreed, known := s.contexts[id]
-	if !known || request.number(tagMessageID) < 0 {
+	if !known {
 		return errMalformed
 	}
 	field, hasData := request.number(tagField), request.number(tagDataSetType) != noDataSet
-	status := Success
-	response := command{tagClass: padded(unpadded(request[tagClass])), tagField: number(uint16(field) | fieldResponse),
-		tagRespondsTo: request[tagMessageID], tagDataSetType: number(noDataSet)}
+	data := &fragments{link: s.link, kind: dataFlag, context: id, last: !hasData}
+	var status Status
 	switch {
-	case field == fieldStore && hasData:
-		data := &fragments{link: s.link, kind: dataFlag, context: id}
+	case field == fieldCancel && !hasData: // too late, as every request has had its answer
+		return nil
+	case request.number(tagMessageID) < 0, field&fieldResponse != 0, field == fieldStore && !hasData:
+		return errCommand
+	case field == fieldStore:
 		status = s.store(ctx, agreed, request, data)
-		if _, err := io.Copy(io.Discard, data); err != nil {
-			return err
-		}
-		response[tagInstance] = padded(unpadded(request[tagInstance]))
-	case field != fieldEcho || hasData:
-		return errUnexpected
+	case field != fieldEcho: // such as a query of a private class, which was taken for storage
+		status = unknownOperation
 	}
-	response[tagStatus] = number(uint16(status))
+	if _, err := io.Copy(io.Discard, data); err != nil {
+		return err
+	}
+	response := command{tagField: number(uint16(field) | fieldResponse), tagRespondsTo: request[tagMessageID],
+		tagDataSetType: number(noDataSet), tagStatus: number(uint16(status))}
+	for _, element := range []uint16{tagClass, tagInstance} {
+		if uid := unpadded(request[element]); uid != "" {
+			response[element] = padded(uid)
+		}
+	}
 	s.conn.allow(s.StallTimeout, s.StallTimeout)
 	return s.send(id, commandFlag, response.encode())
 }
@@ -181,7 +189,7 @@ func (s *session) store(ctx context.Context, agreed presentation, request comman
 	status := s.Handle(ctx, Instance{s.request.called, s.request.calling, object.SOPClass, object.SOPInstance, file})
 	if file.room < 0 {
 		s.Log.Warn("a DICOM instance is too large", "peer", s.conn.RemoteAddr().String(), "limit", s.MaxInstanceBytes)
-		return OutOfResources
+		return TooLarge
 	}
 	return status
 }

@@ -17,7 +17,11 @@ import (
 	"github.com/currimae/currimae/dicomio/dimse"
 )
 
-const maxReply = 4 << 20
+const (
+	maxReply = 4 << 20
+	// azureDuplicate is the failure reason of Azure's DICOM service for an instance that it holds already.
+	azureDuplicate dimse.Status = 45070
+)
 
 // refusals are the status codes that fault what was sent, so that sending it again is of no use.
 var refusals = []int{http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge,
@@ -108,6 +112,11 @@ func judge(code int, body []byte, instances []string) error {
 	if err != nil {
 		return unmentioned
 	}
+	for _, item := range reply.find(tagOther).Items { // any instance that is not named may be meant
+		if err := failure(item); err != nil && !errors.Is(err, dimse.ErrRefused) {
+			unmentioned = err
+		}
+	}
 	verdicts := map[string]error{}
 	for _, item := range reply.find(tagStored).Items {
 		if succeeded || code == http.StatusConflict {
@@ -131,11 +140,11 @@ func judge(code int, body []byte, instances []string) error {
 func failure(item set) error {
 	reason, err := strconv.ParseUint(item.text(tagReason), 10, 16)
 	if err != nil {
-		return errors.New("the destination failed to store the object, and gives no reason")
+		return fmt.Errorf("%w, and gives no reason", dimse.ErrFailed)
 	}
 	status := dimse.Status(reason)
-	if err := status.Err(); err != nil || status == dimse.Duplicate {
+	if err := status.Err(); err != nil || status == dimse.Duplicate || status == azureDuplicate {
 		return err
 	}
-	return fmt.Errorf("the destination failed to store the object: reason %v", status)
+	return fmt.Errorf("%w: reason %v", dimse.ErrFailed, status)
 }

@@ -2,6 +2,7 @@ package stow
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"testing"
 
@@ -50,6 +51,7 @@ func TestEncoding(t *testing.T) {
 
 func TestJudge(t *testing.T) {
 	const ok = dimse.Success
+	const unnamed = `{"0008119A":{"vr":"SQ","Value":[{"00081197":{"vr":"US","Value":[%d]}}]}}`
 	for i, c := range []struct {
 		code       int
 		body, want string
@@ -58,6 +60,11 @@ func TestJudge(t *testing.T) {
 		{200, "[" + encoded(jsonType, ok, ok) + "]", "stored"},
 		{200, encoded(xmlType, ok, ok), "stored"},
 		{202, encoded(xmlType, ok, dimse.Duplicate), "stored"},
+		{409, encoded(jsonType, 45070, 45070), "stored"},
+		{409, encoded(jsonType, 45070, 45071), "later"},
+		{409, fmt.Sprintf(unnamed, dimse.OutOfResources), "later"},
+		{409, fmt.Sprintf(unnamed, dimse.Duplicate), "never"},
+		{409, fmt.Sprintf(unnamed, dimse.CannotUnderstand), "never"},
 		{200, encoded(jsonType, ok), "later"},
 		{200, "<html><body>Sign in</body></html>", "later"},
 		{200, "", "later"},
