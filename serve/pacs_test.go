@@ -181,7 +181,7 @@ func TestSendersLearnWhatWasNotStored(t *testing.T) {
 	assert.Equal(t, "200 []", outcome(server.storeRaw("/"+studyOf(1), file)))
 	assert.Equal(t, "202 [49152]", outcome(server.storeRaw("", servetest.Picture(1).PNG(t), file)))
 	assert.Equal(t, "409 [272]", outcome(server.storeRaw("/"+studyOf(2), file)))
-	assert.Equal(t, "202 [272]", outcome(server.storeRaw("", append(file, make([]byte, 1<<20)...), file)))
+	assert.Equal(t, "202 [49153]", outcome(server.storeRaw("", append(file, make([]byte, 1<<20)...), file)))
 	long := instance(t, 1, dicomwrite.Header{Other: map[tag.Tag]string{tag.StrainAdditionalInformation: strings.Repeat("long", 20_000)}}, 1)
 	assert.Equal(t, "200 []", outcome(server.storeRaw("/"+studyOf(1), long)), "UIDs far into the file")
 	assert.Equal(t, "400 []", outcome(server.storeRaw("")))

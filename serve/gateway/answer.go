@@ -6,10 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"runtime/debug"
-	"slices"
 	"time"
 
 	"github.com/currimae/currimae/deploy/version"
@@ -133,12 +131,20 @@ func (g *Gateway) judge(ctx context.Context, instance spool.Instance, content []
 }
 
 func (g *Gateway) unrouted(calledAE string) verdict {
-	v := verdict{outcome: "no_route", to: g.routes.destinations(calledAE)}
-	if len(v.to) == 0 {
-		v.to = slices.Sorted(maps.Keys(g.senders))
-	}
+	v := verdict{outcome: "no_route", to: g.recipients(calledAE, nil)}
 	v.Model.Name, v.NotScored = "none", "no model is set up for images of this modality"
 	return v
+}
+
+// recipients lists where the results of an instance go. Its route is nil if none takes it.
+func (g *Gateway) recipients(calledAE string, route *Route) []string {
+	if route != nil {
+		return route.To
+	}
+	if names := g.routes.destinations(calledAE); len(names) > 0 {
+		return names
+	}
+	return g.destinations()
 }
 
 func newVerdict(route *Route, model *engine.Model) verdict {

@@ -19,45 +19,54 @@ const (
 
 // deliverAll serves one destination, one delivery at a time, as some archives take only one association.
 func (g *Gateway) deliverAll(ctx context.Context, destination string) {
-	for pauses := newBackOff(); ; {
+	for retries, outage := newBackOff(), newBackOff(); ; {
 		delivery, ok := g.spool.NextDelivery(ctx, destination)
 		if !ok {
 			return
 		}
-		if g.deliver(ctx, delivery, destination) != retried {
-			pauses.Reset()
-		} else if !g.pause(pauses.NextBackOff()) {
+		failure := g.deliver(ctx, delivery, destination)
+		if failure == nil {
+			if outage.Reset(); delivery.Retried {
+				retries.Reset()
+			}
+			continue
+		}
+		delivery.Retry(retries.NextBackOff())
+		// New results wait too only if the destination seems down. Results that have failed before are no sign of that.
+		seemsDown := !delivery.Retried && !errors.Is(failure, dimse.ErrFailed)
+		if seemsDown && !g.pause(outage.NextBackOff()) {
 			return
 		}
 	}
 }
 
-func (g *Gateway) deliver(ctx context.Context, delivery spool.Delivery, destination string) (outcome string) {
+// deliver ends the delivery, or returns the failure after which the caller must retry it.
+func (g *Gateway) deliver(ctx context.Context, delivery spool.Delivery, destination string) (passing error) {
 	log := g.options.Log.With("item", delivery.ID, "destination", destination)
 	objects, failure := delivery.Objects()
 	if failure == nil {
 		failure = g.senders[destination].Send(ctx, objects...)
 	}
+	var outcome string
 	var err error
 	switch {
 	case failure == nil:
 		outcome, err = delivered, delivery.Done()
 		log.Info(outcome, "ms", time.Since(delivery.ID.Time()).Milliseconds())
 	case ctx.Err() != nil:
-		return retried // at the next start
+		return failure // for the next start
 	case isFinal(failure) || time.Since(delivery.Since) >= g.config.RetryFor:
 		outcome, err = parked, delivery.Park(failure.Error())
 		log.Error("parked results that could not be delivered", "error", failure)
 	default:
-		outcome = retried
-		delivery.Retry()
+		outcome, passing = retried, failure
 		log.Warn("delivery failed, and will be tried again", "error", failure)
 	}
 	if err != nil {
 		log.Error("cannot update the spool", "error", err)
 	}
 	g.counters.deliveries.WithLabelValues(destination, outcome).Inc()
-	return outcome
+	return passing
 }
 
 func isFinal(failure error) bool {

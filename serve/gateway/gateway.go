@@ -18,8 +18,12 @@ import (
 	"github.com/currimae/currimae/serve/spool"
 )
 
-// scorersPerPlace keeps the engine busy while most scorers wait for the disk.
-const scorersPerPlace = 4
+const (
+	// scorersPerPlace keeps the engine busy while most scorers wait for the disk.
+	scorersPerPlace = 4
+	// longestPause is a mean: each pause varies by up to a half.
+	longestPause = 20 * time.Second
+)
 
 // Options are what a gateway shares with the rest of the server.
 type Options struct {
@@ -153,6 +157,6 @@ func (g *Gateway) pause(length time.Duration) bool {
 
 func newBackOff() backoff.BackOff {
 	pauses := backoff.NewExponentialBackOff()
-	pauses.MaxInterval = 20 * time.Second
+	pauses.MaxInterval = longestPause
 	return pauses
 }

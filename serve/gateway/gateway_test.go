@@ -3,11 +3,13 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"errors"
 	"image"
 	"log/slog"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -29,25 +31,42 @@ import (
 type inbox struct {
 	sender
 	reports [][]byte
+	// answer may fail a report, unless it is nil.
+	answer func(report []byte) error
 }
 
+var errDown = errors.New("connection refused")
+
 func (i *inbox) Send(_ context.Context, files ...[]byte) error {
+	if i.answer != nil {
+		if err := i.answer(files[0]); err != nil {
+			return err
+		}
+	}
 	i.reports = append(i.reports, files[0])
 	return nil
 }
 
 // withGateway runs a test in simulated time. No route takes its radiographs, so the engine's goroutines take no part.
 func withGateway(t *testing.T, test func(t *testing.T, g *Gateway, pacs *inbox)) {
-	config := servetest.Spec{PixelCheck: true}.Write(t)
-	config.Memory = 96 * memory.MiB
-	scorer, err := engine.Open(t.Context(), config)
+	withConfig(t, Config{Routes: []Route{{Modality: oneOrMore{"OPT"}}}}, test)
+}
+
+// withConfig adds the destination "results", which is the inbox. All others are down.
+func withConfig(t *testing.T, config Config, test func(t *testing.T, g *Gateway, pacs *inbox)) {
+	models := servetest.Spec{PixelCheck: true}.Write(t)
+	models.Memory = 96 * memory.MiB
+	scorer, err := engine.Open(t.Context(), models)
 	require.NoError(t, err)
 	defer scorer.Close()
 	synctest.Test(t, func(t *testing.T) {
-		g, err := Open(Config{Spool: t.TempDir(), ResultsTo: []string{"dicom://PACS@127.0.0.1:1"}, Routes: []Route{{Modality: oneOrMore{"OPT"}}}},
-			Options{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), MaxInstance: memory.MiB})
+		config.Spool, config.ResultsTo = t.TempDir(), []string{"dicom://PACS@127.0.0.1:1"}
+		g, err := Open(config, Options{Log: slog.New(slog.DiscardHandler), Metrics: prometheus.NewRegistry(), MaxInstance: memory.MiB})
 		require.NoError(t, err)
 		defer g.Close()
+		for name := range g.senders {
+			g.senders[name] = &inbox{answer: func([]byte) error { return errDown }}
+		}
 		pacs := &inbox{}
 		g.senders["results"] = pacs
 		require.NoError(t, g.Start(scorer))
@@ -127,5 +146,17 @@ func TestASpoolThatFailsIsOutOfResources(t *testing.T) {
 			require.NoError(t, os.RemoveAll(filepath.Join(g.config.Spool, lost)))
 			assert.Equal(t, dimse.OutOfResources, store(t, g), lost)
 		}
+	})
+}
+
+func TestARefusalNamesItsInstance(t *testing.T) {
+	withGateway(t, func(t *testing.T, g *Gateway, _ *inbox) {
+		file := servetest.DICOM(t, 1)
+		source, err := results.ReadSource(file)
+		require.NoError(t, err)
+		tooLarge := append(slices.Clone(file), make([]byte, g.options.MaxInstance)...)
+		assert.Equal(t, Receipt{source.SOPClassUID, source.SOPInstanceUID, 0xc001}, g.Store(t.Context(), g.options.Log, "", bytes.NewReader(tooLarge)))
+		require.NoError(t, os.RemoveAll(g.config.Spool))
+		assert.Equal(t, Receipt{source.SOPClassUID, source.SOPInstanceUID, 0xa700}, g.Store(t.Context(), g.options.Log, "", bytes.NewReader(file)))
 	})
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -62,19 +63,37 @@ func (g *Gateway) receive(ctx context.Context, log *slog.Logger, offered offer) 
 		log.Warn("refused an instance", "outcome", outcome, "cause", cause)
 		return receipt
 	}
-	arrival, err := g.spool.Receive(http.MaxBytesReader(nil, io.NopCloser(offered.file), g.options.MaxInstance))
+	file := http.MaxBytesReader(nil, io.NopCloser(offered.file), g.options.MaxInstance)
+	start, err := io.ReadAll(io.LimitReader(file, headerBytes))
+	header, unreadable := results.ReadSource(start)
+	if unreadable == nil { // a STOW-RS sender must learn which instance was refused (PS3.18 I.1)
+		receipt.SOPClass, receipt.SOPInstance = header.SOPClassUID, header.SOPInstanceUID
+	}
+	if err != nil {
+		return refuse(err)
+	}
+	arrival, err := g.spool.Receive(io.MultiReader(bytes.NewReader(start), file))
 	if err != nil {
 		return refuse(err)
 	}
 	defer arrival.Close()
 	var ignored string
-	err = g.identify(ctx, arrival, func(source *results.Source) error {
+	admit := func(_ []byte, source *results.Source) error {
 		receipt.SOPClass, receipt.SOPInstance, ignored = source.SOPClassUID, source.SOPInstanceUID, g.ignored(source)
-		if offered.study != "" && offered.study != source.StudyUID {
+		switch {
+		case offered.study != "" && offered.study != source.StudyUID:
 			return errOtherStudy
+		case ignored != "":
+			return nil
 		}
-		return nil
-	})
+		return g.checkShares(offered.calledAE, source.Modality)
+	}
+	// The start of the file is enough to tell that it must be answered, and only the whole to tell that it need not be.
+	if unreadable == nil && header.Ignored() == "" {
+		err = admit(start, header)
+	} else {
+		err = g.arrivals.read(ctx, arrival.Path(), arrival.Size, admit)
+	}
 	if err == nil && ignored == "" {
 		err = arrival.Keep(offered.calledAE)
 	}
@@ -90,15 +109,17 @@ func (g *Gateway) receive(ctx context.Context, log *slog.Logger, offered offer) 
 	return receipt
 }
 
-// identify lends what an arrival says of itself to use. The start of the file is enough to tell that it must
-// be answered, and only the whole to tell that it need not be.
-func (g *Gateway) identify(ctx context.Context, arrival *spool.Arrival, use func(*results.Source) error) error {
-	if start, err := arrival.Start(headerBytes); err == nil {
-		if source, err := results.ReadSource(start); err == nil && source.Ignored() == "" {
-			return use(source)
+// checkShares keeps a destination that is down from filling the spool, for the sake of routes that do without it.
+func (g *Gateway) checkShares(calledAE, modality string) error {
+	for _, name := range g.recipients(calledAE, g.routes.find(calledAE, modality)) {
+		if g.routes.allNeed(name) {
+			continue
+		}
+		if err := g.spool.CheckShare(name); err != nil {
+			return err
 		}
 	}
-	return g.arrivals.read(ctx, arrival.Path(), arrival.Size, func(_ []byte, source *results.Source) error { return use(source) })
+	return nil
 }
 
 // ignored is why an object gets no result at all, or empty.
@@ -115,7 +136,7 @@ func refusal(err error) (status dimse.Status, outcome, cause string) {
 		return dimse.CannotUnderstand, "unreadable", "it is no DICOM object with the UIDs that a result needs: " + string(fault.Code)
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return dimse.ProcessingFailure, "too_large", "it is over --max-body"
+		return dimse.TooLarge, "too_large", "it is over --max-body"
 	}
 	switch {
 	case errors.Is(err, spool.ErrFull):

@@ -89,6 +89,11 @@ func (r routes) destinations(calledAE string) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
+// allNeed reports whether every route sends to a destination.
+func (r routes) allNeed(destination string) bool {
+	return !slices.ContainsFunc(r.list, func(route *Route) bool { return !slices.Contains(route.To, destination) })
+}
+
 // model finds the route's model. With none named it is the default, or the only one, of the only bundle.
 func (r *Route) model(catalog *engine.Catalog) (*engine.Model, error) {
 	models := catalog.Models()

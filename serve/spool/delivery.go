@@ -16,6 +16,8 @@ type Delivery struct {
 	ID ID
 	// Since is when it became due, or was last resent.
 	Since time.Time
+	// Retried says that it has failed since it was queued.
+	Retried bool
 
 	spool  *Spool
 	ticket ticket
@@ -34,8 +36,8 @@ func (s *Spool) queueDelivery(p *parcel, destination string) {
 	s.outboxes[destination].add(delivery)
 }
 
-// NextDelivery waits for a destination's next delivery. There is none once ctx ends, or the last has gone after
-// EndDeliveries.
+// NextDelivery waits for a destination's next delivery. There is none once ctx ends. After EndDeliveries it waits
+// for none, and those that are pausing stay for the next start.
 func (s *Spool) NextDelivery(ctx context.Context, destination string) (Delivery, bool) {
 	return s.outboxes[destination].take(ctx)
 }
@@ -52,8 +54,11 @@ func (d Delivery) Objects() ([][]byte, error) {
 	return readArchive(d.spool.archivePath(d.ticket.archive))
 }
 
-// Retry puts the delivery behind all others.
-func (d Delivery) Retry() { d.spool.outboxes[d.ticket.destination].retry(d) }
+// Retry puts the delivery behind all others. Until pause is over, its destination gets only what has not failed yet.
+func (d Delivery) Retry(pause time.Duration) {
+	d.Retried = true
+	d.spool.outboxes[d.ticket.destination].retry(d, pause)
+}
 
 // Done records that the destination has the results, and deletes them once every destination has.
 func (d Delivery) Done() error {

@@ -3,6 +3,7 @@ package spool
 import (
 	"context"
 	"sync"
+	"time"
 )
 
 // queue hands out work oldest first, and what has failed before only when nothing else waits, so that one
@@ -10,7 +11,9 @@ import (
 type queue[T any] struct {
 	lock         sync.Mutex
 	fresh, again []T
-	closed       bool
+	// againFrom is when what has failed may be handed out.
+	againFrom time.Time
+	closed    bool
 	// changed is closed, and replaced, whenever a taker should look again.
 	changed chan struct{}
 }
@@ -25,11 +28,16 @@ func (q *queue[T]) update(change func()) {
 	q.changed = make(chan struct{})
 }
 
-func (q *queue[T]) add(item T)   { q.update(func() { q.fresh = append(q.fresh, item) }) }
-func (q *queue[T]) retry(item T) { q.update(func() { q.again = append(q.again, item) }) }
-func (q *queue[T]) close()       { q.update(func() { q.closed = true }) }
+func (q *queue[T]) add(item T) { q.update(func() { q.fresh = append(q.fresh, item) }) }
+func (q *queue[T]) close()     { q.update(func() { q.closed = true }) }
 
-// take waits for an item. There is none once ctx ends, or the queue is closed and empty.
+// retry holds back all that has failed for pause, and nothing that is fresh.
+func (q *queue[T]) retry(item T, pause time.Duration) {
+	q.update(func() { q.again, q.againFrom = append(q.again, item), time.Now().Add(pause) })
+	time.AfterFunc(pause, func() { q.update(func() {}) })
+}
+
+// take waits for an item. There is none once ctx ends, or the queue is closed and has none to hand out now.
 func (q *queue[T]) take(ctx context.Context) (item T, ok bool) {
 	for ctx.Err() == nil {
 		item, ok, changed := q.poll()
@@ -48,14 +56,15 @@ func (q *queue[T]) take(ctx context.Context) (item T, ok bool) {
 func (q *queue[T]) poll() (item T, ok bool, changed <-chan struct{}) {
 	q.lock.Lock()
 	defer q.lock.Unlock()
-	for _, items := range []*[]T{&q.fresh, &q.again} {
-		if len(*items) > 0 {
-			item, *items = (*items)[0], (*items)[1:]
-			return item, true, nil
-		}
-	}
-	if q.closed {
+	switch {
+	case len(q.fresh) > 0:
+		item, q.fresh = q.fresh[0], q.fresh[1:]
+	case len(q.again) > 0 && !time.Now().Before(q.againFrom):
+		item, q.again = q.again[0], q.again[1:]
+	case q.closed:
 		return item, false, nil
+	default:
+		return item, false, q.changed
 	}
-	return item, false, q.changed
+	return item, true, nil
 }

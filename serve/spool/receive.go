@@ -65,13 +65,6 @@ func (c charging) Write(data []byte) (int, error) {
 // Path is where the file can be read before it is kept.
 func (a *Arrival) Path() string { return a.file.Name() }
 
-// Start returns the file's first bytes, up to length.
-func (a *Arrival) Start(length int64) ([]byte, error) {
-	start := make([]byte, min(length, a.Size))
-	_, err := a.file.ReadAt(start, 0)
-	return start, err
-}
-
 // Keep makes the file durable and queues it. Only then may the sender be told that it is stored.
 func (a *Arrival) Keep(calledAE string) error {
 	instance := Instance{ID: a.ID, CalledAE: calledAE, Path: a.spool.instancePath(a.ID, calledAE), Size: a.Size}
@@ -110,7 +103,7 @@ func (s *Spool) enqueue(instance Instance) {
 func (s *Spool) NextInstance(ctx context.Context) (Instance, bool) { return s.unscored.take(ctx) }
 
 // Postpone puts an instance behind all others.
-func (s *Spool) Postpone(instance Instance) { s.unscored.retry(instance) }
+func (s *Spool) Postpone(instance Instance) { s.unscored.retry(instance, 0) }
 
 // EndInstances says that no more will be received.
 func (s *Spool) EndInstances() { s.unscored.close() }

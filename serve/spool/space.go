@@ -14,6 +14,9 @@ const (
 	ResultRoom = 4 << 20
 	// spareDisk is left free for others, or a tenth of a smaller disk.
 	spareDisk = 256 << 20
+	// shareOfRoom is how many times the room that is left one destination may hold. The first that is down
+	// can so take four fifths of the spool, and any number of them leave some.
+	shareOfRoom = 4
 )
 
 // ErrFull means that the spool or its disk has no room for an instance.
@@ -33,13 +36,20 @@ type space struct {
 // charge is what an instance counts for: its results will replace it.
 func charge(size int64) int64 { return max(size, ResultRoom) }
 
-// take reserves bytes, for as many new instances as given, or returns ErrFull.
-func (s *space) take(bytes, instances int64) error {
+func (s *space) freeDisk() (int64, error) {
 	var disk unix.Statfs_t
 	if err := unix.Statfs(s.dir, &disk); err != nil {
-		return &fs.PathError{Op: "measuring the disk of", Path: s.dir, Err: err}
+		return 0, &fs.PathError{Op: "measuring the disk of", Path: s.dir, Err: err}
 	}
-	free := int64(disk.Bavail)*disk.Bsize - min(spareDisk, int64(disk.Blocks)*disk.Bsize/10)
+	return int64(disk.Bavail)*disk.Bsize - min(spareDisk, int64(disk.Blocks)*disk.Bsize/10), nil
+}
+
+// take reserves bytes, for as many new instances as given, or returns ErrFull.
+func (s *space) take(bytes, instances int64) error {
+	free, err := s.freeDisk()
+	if err != nil {
+		return err
+	}
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	if s.used+bytes > s.limit {
@@ -49,6 +59,34 @@ func (s *space) take(bytes, instances int64) error {
 		return fmt.Errorf("%w: its disk has room only for the results that are owed", ErrFull)
 	}
 	s.used, s.unanswered = s.used+bytes, s.unanswered+instances
+	return nil
+}
+
+// left is the most that take would grant.
+func (s *space) left() (int64, error) {
+	free, err := s.freeDisk()
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	return max(0, min(s.limit-s.used, free-s.unanswered*ResultRoom)), err
+}
+
+// CheckShare returns ErrFull if the results that a destination lacks, due or parked, crowd out those of others.
+func (s *Spool) CheckShare(destination string) error {
+	left, err := s.space.left()
+	if err != nil {
+		return err
+	}
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	var held int64
+	for _, p := range s.parcels {
+		if _, lacks := p.tickets[destination]; lacks {
+			held += p.size
+		}
+	}
+	if held > shareOfRoom*left {
+		return fmt.Errorf("%w: the results for the destination %s have used up their share", ErrFull, destination)
+	}
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -142,7 +143,7 @@ func TestAFullSpoolRefusesAndStillDrains(t *testing.T) {
 func TestWhatFailsGoesBehindTheRest(t *testing.T) {
 	s := open(t, t.TempDir(), roomy, "a")
 	answer(t, s, "one", "first", "a")
-	next(t, s, "a", "first").Retry()
+	next(t, s, "a", "first").Retry(0)
 	answer(t, s, "two", "second", "a")
 	next(t, s, "a", "second")
 	next(t, s, "a", "first")
@@ -210,4 +211,16 @@ func TestOpenRefusesFoldersThatAreNotItsToUse(t *testing.T) {
 		_, err := spool.Open(dir, roomy, nil)
 		assert.ErrorContains(t, err, cause)
 	}
+}
+
+func TestTheEndWaitsForNoPause(t *testing.T) {
+	s := open(t, t.TempDir(), roomy, "a")
+	answer(t, s, "one", "first", "a")
+	next(t, s, "a", "first").Retry(time.Hour)
+	answer(t, s, "two", "second", "a")
+	s.EndDeliveries()
+	require.NoError(t, next(t, s, "a", "second").Done())
+	_, more := s.NextDelivery(t.Context(), "a")
+	assert.False(t, more)
+	assert.Equal(t, []int{0, 1, 0}, depths(s))
 }
