@@ -94,6 +94,9 @@ func exactInt8() string {
 	return "1"
 }
 
+// Bits of the runtime's AttentionBackend.
+const flashAttention, efficientAttention, plainAttention = 1, 2, 16
+
 func (o Options) appendCUDA(settings *ort.SessionOptions) error {
 	provider, err := ort.NewCUDAProviderOptions()
 	if err != nil {
@@ -104,6 +107,8 @@ func (o Options) appendCUDA(settings *ort.SessionOptions) error {
 		"device_id": strconv.Itoa(o.GPU),
 		// TF32 keeps 10 bits of each factor, so scores would drift from the CPU's.
 		"use_tf32": "0",
+		// Turing would get TensorRT's fp16 attention, which for up to 128 tokens ignores the file's scale.
+		"sdpa_kernel": strconv.Itoa(flashAttention | efficientAttention | plainAttention),
 	}
 	if o.GPUMemory > 0 {
 		values["gpu_mem_limit"] = strconv.FormatInt(o.GPUMemory, 10)
