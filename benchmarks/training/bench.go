@@ -65,6 +65,7 @@ func Run(ctx context.Context, j Job) error {
 	if err != nil {
 		return err
 	}
+	defer backend.Finalize()
 	r, err := recipe.Load(j.Recipe)
 	if err != nil {
 		return err

@@ -78,6 +78,7 @@ func Finetune(ctx context.Context, from string, o Options) error {
 
 // do loads the images and runs steps while it holds the run's folder.
 func (t *training) do(ctx context.Context, steps ...func(context.Context) error) error {
+	defer t.backend.Finalize() // each run of a study opens its own, and nothing else frees its part of a GPU
 	// Export needs the runtime, and the end of a run is too late to miss it.
 	if _, err := onnxrt.Version(); err != nil {
 		return err
