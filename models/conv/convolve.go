@@ -33,6 +33,11 @@ func byOperator(x, kernel, bias *graph.Node, w Window) *graph.Node {
 		InputSpatial: []int{1, 2}, InputChannels: 3, OutputSpatial: []int{1, 2}, OutputChannels: 3,
 		KernelInputChannels: 1, KernelSpatial: []int{2, 3},
 	}
+	if !x.Shape().IsDynamic() {
+		// In PyTorch's order, compute-cuda does without cuDNN, and cannot launch the gradient for over two million places.
+		kernel = graph.TransposeAllAxes(kernel, 2, 3, 1, 0)
+		axes.KernelSpatial, axes.KernelInputChannels, axes.KernelOutputChannels = []int{0, 1}, 2, 3
+	}
 	y := models.Widen(graph.Convolve(models.Factor(x), models.Factor(kernel)).AxesConfig(axes).
 		Strides(w.Stride).PaddingPerDim([][2]int{{w.Pad, w.Pad}, {w.Pad, w.Pad}}).Done())
 	if bias == nil {
