@@ -40,7 +40,9 @@ func Open(device, precision string) (compute.Backend, error) {
 		backend, rounds := accelerate(portable(), precision == BF16)
 		return narrowedIf(precision == BF16 && !rounds, backend), nil
 	case DeviceCUDA:
-		backend, err := cuda.New("notf32") // or float32 products would keep 10 bits
+		// TF32 would keep 10 bits of each factor. CUDA graphs take far more memory, and where they cannot get it,
+		// compute-cuda 0.1 replays them in an arena that it has freed.
+		backend, err := cuda.New("notf32,nograph")
 		if err != nil {
 			return nil, fmt.Errorf("cannot train on cuda: %w", firstLine(err))
 		}
@@ -98,6 +100,14 @@ func Widen(x *graph.Node) *graph.Node {
 // and its linear layers pass over an image that is all zeros.
 func Fuses(x *graph.Node) bool {
 	return x.Graph().Backend().Capabilities().Operations[compute.OpTypeFusedScaledDotProductAttentionVJP]
+}
+
+// plainly is firstLine, but says what to do about a full GPU. compute-cuda keeps its types of error to itself.
+func plainly(err error) error {
+	if text := err.Error(); strings.Contains(text, "CUDA_ERROR_OUT_OF_MEMORY") || strings.Contains(text, "CUBLAS_STATUS_ALLOC_FAILED") {
+		return errors.New("the GPU is out of memory: set pretrain.gpu_micro_batch or finetune.gpu_micro_batch to a smaller part of the batch")
+	}
+	return firstLine(err)
 }
 
 // firstLine drops the stack trace or the advice that follows the cause in GoMLX's errors.

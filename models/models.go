@@ -95,7 +95,7 @@ func (s *Store) variable(name string) *model.Variable {
 func Run(exec *model.Exec, inputs ...any) ([]float32, error) {
 	outputs, err := exec.Exec(inputs...)
 	if err != nil {
-		return nil, firstLine(err)
+		return nil, plainly(err)
 	}
 	values, err := tensors.CopyFlatData[float32](outputs[0])
 	for _, input := range inputs {
