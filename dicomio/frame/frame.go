@@ -80,7 +80,7 @@ func (f *Frame) Decode(data []byte, halvings, threads int) (r *raster.Raster, m 
 	case RLE:
 		r, err = rle.Decode(data, f.Shape, f.Layout.Bits)
 	case JPEG:
-		r, err = f.decodeJPEG(data, &m, halvings)
+		r, err = f.decodeJPEG(data, &m, halvings, threads)
 	case JPEG2000:
 		r, err = f.decodeJPEG2000(data, &m, halvings, threads)
 	case PNG:
@@ -120,17 +120,17 @@ func (f *Frame) needsC(data []byte) bool {
 }
 
 // goDecoder returns the decoder of a stream that needs no C, or nil.
-func goDecoder(stream *jpegstream.Stream) func() (*raster.Raster, error) {
+func goDecoder(stream *jpegstream.Stream) func(threads int) (*raster.Raster, error) {
 	if scan := jpegls.Find(stream); scan != nil {
-		return scan.Decode
+		return func(int) (*raster.Raster, error) { return scan.Decode() }
 	}
 	if stream.Process == jpegstream.Lossless || (stream.Process != jpegstream.JPEGLS && stream.Bits > 8) {
-		return func() (*raster.Raster, error) { return jpeghuffman.Decode(stream) }
+		return func(threads int) (*raster.Raster, error) { return jpeghuffman.Decode(stream, threads) }
 	}
 	return nil
 }
 
-func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings int) (*raster.Raster, error) {
+func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings, threads int) (*raster.Raster, error) {
 	stream, err := jpegstream.Parse(data)
 	if err == nil {
 		err = f.Match(stream.Shape)
@@ -139,7 +139,7 @@ func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings int) (*raster.
 	case err != nil:
 		return nil, err
 	case goDecoder(stream) != nil:
-		return goDecoder(stream)()
+		return goDecoder(stream)(threads)
 	case stream.Process == jpegstream.JPEGLS:
 		return charls.Decode(stream)
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"image"
+	"runtime"
+	"sync/atomic"
 	"time"
 
 	"github.com/currimae/currimae/dicomio/fault"
@@ -49,8 +51,9 @@ func (v View) halvings(size image.Point) (count int) {
 }
 
 type job struct {
-	Frame Frame
-	View  View
+	Frame   Frame
+	View    View
+	Threads int
 }
 
 type result struct {
@@ -68,16 +71,21 @@ const (
 	timePerSample = 2 * time.Microsecond
 )
 
+// rendering counts the frames in progress, which share the cores.
+var rendering atomic.Int32
+
 // Render decodes the frame, in a worker process if it needs a C codec.
 func (f *Frame) Render(ctx context.Context, data []byte, view View) (Rendered, error) {
 	if err := ctx.Err(); err != nil {
 		return Rendered{}, err
 	}
+	j := job{Frame: *f, View: view, Threads: max(1, runtime.GOMAXPROCS(0)/int(rendering.Add(1)))}
+	defer rendering.Add(-1)
 	if !f.needsC(data) {
-		return job{*f, view}.run(data, 1).unpack()
+		return j.run(data).unpack()
 	}
 	limits := worker.Limits{Time: baseTime + time.Duration(f.Samples())*timePerSample, Memory: f.Memory(len(data))}
-	done, err := codecs.Do(ctx, job{*f, view}, data, limits)
+	done, err := codecs.Do(ctx, j, data, limits)
 	if errors.Is(err, worker.ErrDied) || errors.Is(err, worker.ErrTimeout) {
 		return Rendered{}, fault.New(fault.DecoderFailed, "%v", err)
 	} else if err != nil {
@@ -101,9 +109,9 @@ func shrunk(source resample.Source, longest int) *image.Gray {
 	return resample.Crop(source, size, image.Rectangle{Max: size})
 }
 
-func (j job) run(data []byte, threads int) (done result) {
+func (j job) run(data []byte) (done result) {
 	defer fault.Recover(func(failure *fault.Error) { done = result{Fault: failure} })
-	r, mapping, err := j.Frame.Decode(data, j.View.halvings(j.Frame.Size), threads)
+	r, mapping, err := j.Frame.Decode(data, j.View.halvings(j.Frame.Size), j.Threads)
 	if err != nil {
 		failure := *err.(*fault.Error) //nolint:errorlint // the codecs return nothing else, and never wrap it
 		if j.Frame.DICOM && (failure.Code == fault.Truncated || failure.Code == fault.Corrupt) {
@@ -114,7 +122,7 @@ func (j job) run(data []byte, threads int) (done result) {
 	size := j.Frame.Orientation.Size(j.Frame.Size)
 	switch {
 	case j.View != View{}:
-		source := resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r)}
+		source := resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r), Threads: j.Threads}
 		done.Grey = resample.Crop(source, j.View.Size, j.View.Crop)
 		if j.View.Picture > 0 {
 			done.Picture = shrunk(source, j.View.Picture)

@@ -125,7 +125,11 @@ func (r *Raster) SetRow(y int, samples []uint16) {
 		}
 		return
 	}
-	for i, sample := range samples {
-		binary.LittleEndian.PutUint16(row[2*i:2*i+2:2*i+2], sample)
+	for x := 0; x+4 <= len(samples); x += 4 { // compiled to one move
+		four := samples[x : x+4 : x+4]
+		binary.LittleEndian.PutUint64(row[2*x:2*x+8:2*x+8], uint64(four[0])|uint64(four[1])<<16|uint64(four[2])<<32|uint64(four[3])<<48)
+	}
+	for x := len(samples) &^ 3; x < len(samples); x++ {
+		binary.LittleEndian.PutUint16(row[2*x:], samples[x])
 	}
 }

@@ -2,9 +2,14 @@
 package resample
 
 import (
+	"cmp"
 	"image"
 	"sync"
+	"sync/atomic"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/dicomio/transpose"
 )
 
@@ -19,6 +24,8 @@ type Source struct {
 	Reduction Reduction
 	// Row fills dst with the pixels of row y from column x on.
 	Row func(dst []byte, x, y int)
+	// Threads is how many may call Row at once. Zero means one.
+	Threads int
 }
 
 // Resize scales src, or the part of it that a SubImage names, to size. Neither may be empty.
@@ -42,11 +49,20 @@ func sourceOf(img *image.Gray) Source {
 
 // scratch is the working memory of one resize.
 type scratch struct {
-	across, down                        filter
-	strip, columns, narrow, rows, final []byte
+	across, down filter
+	rows, final  []byte
 }
 
-var scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+// stripScratch is that of one thread of the first pass.
+type stripScratch struct{ strip, columns, narrow []byte }
+
+var (
+	scratchPool = sync.Pool{New: func() any { return new(scratch) }}
+	stripPool   = sync.Pool{New: func() any { return new(stripScratch) }}
+)
+
+// pixelsPerThread take several times as long as it does to wake one.
+const pixelsPerThread = 1 << 19
 
 // twoPasses filters along rows and then along columns. The first pass turns each strip of
 // rows on its side, so that both are sums of whole lines, which suit vector instructions.
@@ -58,16 +74,21 @@ func twoPasses(src Source, size image.Point, crop image.Rectangle) *image.Gray {
 
 	width, height := s.across.end-s.across.start, s.down.end-s.down.start
 	inWidth, outWidth := transpose.Padded(width), transpose.Padded(crop.Dx())
-	strip, columns := sized(&s.strip, lanes*inWidth), sized(&s.columns, lanes*inWidth)
-	narrow, rows := sized(&s.narrow, lanes*outWidth), sized(&s.rows, transpose.Padded(height)*outWidth)
-	for top := 0; top < height; top += lanes {
-		for y := range min(lanes, height-top) {
-			src.Row(strip[y*inWidth:][:width], s.across.start, s.down.start+top+y)
+	rows := sized(&s.rows, transpose.Padded(height)*outWidth)
+	var taken atomic.Int64
+	onThreads(min(src.Threads, width*height/pixelsPerThread), func() {
+		own := stripPool.Get().(*stripScratch)
+		defer stripPool.Put(own)
+		strip, columns, narrow := sized(&own.strip, lanes*inWidth), sized(&own.columns, lanes*inWidth), sized(&own.narrow, lanes*outWidth)
+		for top := int(taken.Add(lanes) - lanes); top < height; top = int(taken.Add(lanes) - lanes) {
+			for y := range min(lanes, height-top) {
+				src.Row(strip[y*inWidth:][:width], s.across.start, s.down.start+top+y)
+			}
+			transpose.Bytes(columns, strip, inWidth, lanes)
+			convolve(narrow, columns, lanes, &s.across)
+			transpose.Bytes(rows[top*outWidth:], narrow, lanes, outWidth)
 		}
-		transpose.Bytes(columns, strip, inWidth, lanes)
-		convolve(narrow, columns, lanes, &s.across)
-		transpose.Bytes(rows[top*outWidth:], narrow, lanes, outWidth)
-	}
+	})
 	final := sized(&s.final, crop.Dy()*outWidth)
 	convolve(final, rows, outWidth, &s.down)
 
@@ -76,6 +97,26 @@ func twoPasses(src Source, size image.Point, crop image.Rectangle) *image.Gray {
 		copy(dst.Pix[y*dst.Stride:], final[y*outWidth:][:dst.Stride])
 	}
 	return dst
+}
+
+// onThreads calls work here and on count-1 other threads. A panic on any of them is raised here.
+func onThreads(count int, work func()) {
+	if count < 2 {
+		work()
+		return
+	}
+	guarded := func() (err error) {
+		defer fault.Recover(func(failure *fault.Error) { err = failure })
+		work()
+		return nil
+	}
+	var others errgroup.Group
+	for range count - 1 {
+		others.Go(guarded)
+	}
+	if err := cmp.Or(guarded(), others.Wait()); err != nil {
+		panic(err)
+	}
 }
 
 // sized returns n bytes of buffer, with any content, and enlarges it if need be.

@@ -96,3 +96,14 @@ func BenchmarkResize(b *testing.B) {
 		})
 	}
 }
+
+func TestThreadsChangeNothing(t *testing.T) {
+	src, size := sourceOf(pattern(image.Pt(1601, 1403))), image.Pt(292, 256)
+	crop := image.Rect(34, 16, 258, 240)
+	alone := Crop(src, size, crop)
+	src.Threads = 8
+	require.Equal(t, alone, Crop(src, size, crop))
+
+	src.Row = func([]byte, int, int) { panic("a flaw") }
+	require.PanicsWithError(t, "decoder_failed: the reader failed: a flaw", func() { Crop(src, size, crop) })
+}

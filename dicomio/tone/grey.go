@@ -3,11 +3,12 @@ package tone
 import (
 	"encoding/binary"
 	"math"
+	"sync"
 
 	"github.com/currimae/currimae/dicomio/raster"
 )
 
-// Rows fills dst with the displayed pixels of row y, from column x on.
+// Rows fills dst with the displayed pixels of row y, from column x on. It is safe for concurrent use.
 type Rows func(dst []byte, x, y int)
 
 // Grey returns the rows of r in grey. Colour becomes its BT.601 luma, rounded as Pillow does.
@@ -15,9 +16,12 @@ func (m Mapping) Grey(r *raster.Raster) Rows {
 	if m.Model == Grey {
 		return m.greyRows(r)
 	}
-	colours, rgb := m.RGB(r), make([]byte, 3*r.Size.X)
+	colours, buffers := m.RGB(r), &sync.Pool{New: func() any { return new(make([]byte, 3*r.Size.X)) }}
 	return func(dst []byte, x, y int) {
-		colours(rgb[:3*len(dst)], x, y)
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		rgb := (*buffer)[:3*len(dst)]
+		colours(rgb, x, y)
 		for i := range dst {
 			dst[i] = byte((19595*int(rgb[3*i]) + 38470*int(rgb[3*i+1]) + 7471*int(rgb[3*i+2]) + 1<<15) >> 16)
 		}

@@ -56,7 +56,7 @@ func (p *Pool[Job, Result]) serve(socket *os.File) {
 		if _, err := socket.Write([]byte{1}); err != nil {
 			return
 		}
-		if encoder.Encode(p.handler(header.Job, data[:len(data):len(data)], header.Threads)) != nil {
+		if encoder.Encode(p.handler(header.Job, data[:len(data):len(data)])) != nil {
 			return
 		}
 	}

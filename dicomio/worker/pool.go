@@ -27,8 +27,8 @@ type Limits struct {
 	Memory int64
 }
 
-// Handler does a job inside a worker. It may use the given number of threads, and must not keep data.
-type Handler[Job, Result any] func(job Job, data []byte, threads int) Result
+// Handler does a job inside a worker. It must not keep data.
+type Handler[Job, Result any] func(job Job, data []byte) Result
 
 // Pool starts workers when they are needed, at most one for each core. Jobs and results travel by gob.
 type Pool[Job, Result any] struct {
@@ -48,9 +48,9 @@ func New[Job, Result any](name string, handler Handler[Job, Result]) *Pool[Job, 
 
 // request precedes the data of a job on the wire.
 type request[Job any] struct {
-	Job            Job
-	Bytes, Threads int
-	Memory         int64
+	Job    Job
+	Bytes  int
+	Memory int64
 }
 
 // Do runs a job on data. Besides ErrDied, ErrTimeout and the error of ctx,
@@ -62,7 +62,7 @@ func (p *Pool[Job, Result]) Do(ctx context.Context, job Job, data []byte, limits
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
-	header := request[Job]{Job: job, Bytes: len(data), Threads: max(1, runtime.GOMAXPROCS(0)/len(p.busy)), Memory: limits.Memory}
+	header := request[Job]{Job: job, Bytes: len(data), Memory: limits.Memory}
 	for ctx.Err() == nil {
 		child, fresh := p.takeIdle(), false
 		if child == nil {

@@ -21,7 +21,7 @@ type reply struct {
 	Text string
 }
 
-func obey(order string, data []byte, _ int) reply {
+func obey(order string, data []byte) reply {
 	switch order {
 	case "crash":
 		_ = syscall.Kill(os.Getpid(), syscall.SIGSEGV)

@@ -22,6 +22,7 @@ type decoder struct {
 	dc, ac     [4]*table
 	quantisers [4][]float64
 	interval   int
+	threads    int
 	done       [3]bool
 	dst        *raster.Raster
 }
@@ -36,7 +37,8 @@ type scan struct {
 }
 
 // Decode returns the samples of a lossless stream, or of a grey sequential one, as they are stored.
-func Decode(stream *jpegstream.Stream) (*raster.Raster, error) {
+// A lossless stream may use the given number of threads.
+func Decode(stream *jpegstream.Stream, threads int) (*raster.Raster, error) {
 	decodeScan, samplesPerBit := (*decoder).losslessScan, 1
 	if stream.Process != jpegstream.Lossless {
 		if stream.Process > jpegstream.Extended || stream.Channels != 1 || stream.Bits != 12 {
@@ -47,7 +49,7 @@ func Decode(stream *jpegstream.Stream) (*raster.Raster, error) {
 	if stream.Samples() > 8*len(stream.Data)*samplesPerBit {
 		return nil, errData
 	}
-	d := &decoder{stream: stream, dst: raster.New(stream.Shape, stream.Bits)}
+	d := &decoder{stream: stream, threads: threads, dst: raster.New(stream.Shape, stream.Bits)}
 	for _, segment := range stream.Segments {
 		var err error
 		switch segment.Marker {

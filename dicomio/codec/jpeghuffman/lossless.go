@@ -15,15 +15,19 @@ func (d *decoder) losslessScan(s *scan) error {
 	if d.interval%size.X != 0 {
 		return fault.New(fault.Unsupported, "lossless JPEG that restarts within a row is not read")
 	}
-	pairs := newPairTable(s.dc[0])
+	grey := greyReader{pairs: newPairTable(s.dc[0])}
+	defer grey.running.Wait()
 	row, above := make([]uint16, size.X*channels), make([]uint16, size.X*channels)
 	return s.eachUnit(size.Y, d.interval/size.X, func(y int, restarted bool) {
-		done := 0
 		if channels == 1 {
-			done = pairs.differences(&s.bits, s.dc[0], row)
-		}
-		for i := done; i < len(row); i++ {
-			row[i] = uint16(s.bits.difference(s.dc[i%channels]))
+			if y == 0 && d.interval == 0 {
+				grey.scout(s.bits.plain, size.X*size.Y, worthwhileParts(s.bits.plain, d.threads))
+			}
+			grey.read(&s.bits, row)
+		} else {
+			for i := range row {
+				row[i] = uint16(s.bits.difference(s.dc[i%channels]))
+			}
 		}
 		predictor := s.predictor
 		if restarted { // H.1.2.1: the first row follows its left neighbour, from mid-grey
@@ -32,8 +36,8 @@ func (d *decoder) losslessScan(s *scan) error {
 				above[channel] = 1 << (d.dst.Bits - s.pointTransform - 1)
 			}
 		}
-		if predictor == 1 && d.dst.Channels == 1 && d.dst.Bytes == 2 && s.predictor == 1 {
-			accumulate(d.dst.Row(y), row, above[0], s.pointTransform)
+		if d.dst.Channels == 1 && d.dst.Bytes == 2 && s.predictor == 1 && s.pointTransform == 0 {
+			accumulate(d.dst.Row(y), row, above[0])
 			above[0] += row[0]
 			return
 		}
@@ -49,12 +53,19 @@ func (d *decoder) losslessScan(s *scan) error {
 }
 
 // accumulate predicts and stores in one pass, for the kind that nearly every radiograph is:
-// grey, more than 8 bits, and predicted from the left.
-func accumulate(dst []byte, differences []uint16, sample uint16, pointTransform int) {
-	scale := uint16(1) << pointTransform
-	for i, difference := range differences {
-		sample += difference
-		binary.LittleEndian.PutUint16(dst[2*i:2*i+2:2*i+2], sample*scale)
+// grey, more than 8 bits, predicted from the left, and with no point transform.
+func accumulate(dst []byte, differences []uint16, sample uint16) {
+	for x := 0; x+4 <= len(differences); x += 4 {
+		four, pixels := differences[x:x+4:x+4], dst[2*x:2*x+8:2*x+8]
+		a := sample + four[0]
+		b := a + four[1]
+		c := b + four[2]
+		sample = c + four[3]
+		binary.LittleEndian.PutUint64(pixels, uint64(a)|uint64(b)<<16|uint64(c)<<32|uint64(sample)<<48)
+	}
+	for x := len(differences) &^ 3; x < len(differences); x++ {
+		sample += differences[x]
+		binary.LittleEndian.PutUint16(dst[2*x:], sample)
 	}
 }
 
@@ -82,53 +93,4 @@ func predict(row, above []uint16, channels, predictor int) {
 		}
 		row[i] += uint16(guess)
 	}
-}
-
-// pairBits keeps a pairTable within the processor's first cache.
-const pairBits = 12
-
-// pairTable gives, for the next pairBits bits, the one or two differences that they hold in full.
-type pairTable [1 << pairBits]struct {
-	values        [2]uint16
-	length, count uint16
-}
-
-func newPairTable(t *table) *pairTable {
-	pairs := new(pairTable)
-	for pattern := range pairs {
-		entry := &pairs[pattern]
-		for entry.count < 2 {
-			value, length := t.difference(uint64(pattern) << (64 - pairBits + entry.length))
-			if length == 0 || int(entry.length)+length > pairBits {
-				break
-			}
-			entry.values[entry.count] = uint16(value)
-			entry.length, entry.count = entry.length+uint16(length), entry.count+1
-		}
-	}
-	return pairs
-}
-
-// differences decodes all but the last few values of row, and returns their number.
-func (p *pairTable) differences(bits *bitReader, t *table, row []uint16) (done int) {
-	const lookups = 57 / pairBits
-	plain, position := bits.plain, bits.position
-	for done+2*lookups <= len(row) && position>>3+8 <= len(plain) {
-		window, start := binary.BigEndian.Uint64(plain[position>>3:])<<(position&7), done
-		// An entry that holds no value moves nothing, so only the next round needs to test for it.
-		for range lookups {
-			entry := &p[window>>(64-pairBits)]
-			window <<= entry.length & 63
-			position += int(entry.length)
-			*(*[2]uint16)(row[done:]) = entry.values
-			done += int(entry.count)
-		}
-		if done == start {
-			bits.position = position
-			row[done] = uint16(bits.difference(t))
-			position, done = bits.position, done+1
-		}
-	}
-	bits.position = position
-	return done
 }

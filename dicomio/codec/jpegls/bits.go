@@ -41,16 +41,18 @@ func newBitReader(coded []byte, rowSamples, sampleBits int) bitReader {
 		for ; run > chunk; run, coded = run-chunk, coded[chunk:] {
 			put(binary.BigEndian.Uint64(coded)&^0xff, 8*chunk)
 		}
-		for ; run > 0; run, coded = run-1, coded[1:] {
-			put(uint64(coded[0])<<56, 8)
-		}
+		var last [8]byte
+		copy(last[:], coded[:run])
+		put(binary.BigEndian.Uint64(last[:]), 8*run)
+		coded = coded[run:]
 	}
 	return b
 }
 
 // window returns the next 57 bits or more at the top of a word.
 func (b *bitReader) window() uint64 {
-	return binary.BigEndian.Uint64(b.plain[b.position>>3:]) << (b.position & 7)
+	at := b.position >> 3
+	return binary.BigEndian.Uint64(b.plain[at:at+8:at+8]) << (b.position & 7)
 }
 
 func (b *bitReader) read(count int) int {
