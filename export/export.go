@@ -78,10 +78,14 @@ func (e *exporter) convert(ctx context.Context, network Network) (err error) {
 	if e.reference[name], err = referenceScores(ctx, classifier, network.Weights, e.checked); err != nil {
 		return err
 	}
-	if e.files[name], err = toONNX(classifier, network.Weights); err != nil {
+	plain, err := toONNX(classifier, network.Weights)
+	if err != nil {
 		return err
 	}
-	e.files[name] = e.manifest(nil).Label(e.files[name]) // ensembles and reduced precisions inherit it
+	plain = e.manifest(nil).Label(plain) // ensembles and reduced precisions inherit it
+	if e.files[name], err = onnxgraph.Streamline(plain); err != nil {
+		return err
+	}
 	if e.scores[name], err = onnxScores(ctx, e.files[name], e.Images, name+" fp32", e.Progress); err != nil {
 		return err
 	}
@@ -96,7 +100,7 @@ func (e *exporter) convert(ctx context.Context, network Network) (err error) {
 		}
 	}
 	for _, precision := range slices.Sorted(maps.Keys(e.reduced)) {
-		file, scores, err := e.reduce(ctx, name, e.files[name], precision)
+		file, scores, err := e.reduce(ctx, name, plain, precision)
 		if errors.Is(err, onnxgraph.ErrNoBlocks) {
 			slog.Info("only transformers are written in this precision", "model", name, "precision", precision)
 			continue

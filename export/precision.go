@@ -28,6 +28,9 @@ func (r Request) reduce(ctx context.Context, name string, fp32 []byte, precision
 			}
 			return onnxScores(ctx, probe, images, "", io.Discard)
 		})
+		if err == nil {
+			file, err = onnxgraph.Streamline(file)
+		}
 		measured = file
 	} else if file, err = onnxgraph.Halve(fp32); err == nil {
 		measured, err = onnxgraph.MimicHalve(fp32)

@@ -37,6 +37,42 @@ func TestTheGraphIsFused(t *testing.T) {
 	}
 }
 
+func TestStreamliningKeepsTheScores(t *testing.T) {
+	r := request(t, bundle.MultiLabel, "x")
+	set := r.Networks[0].Weights
+	set["blocks.1.norm2.weight"].Data[3] = 0
+	for i := range set["blocks.1.mlp.fc1.bias"].Data {
+		set["blocks.1.mlp.fc1.bias"].Data[i] = float32(i%7 - 4)
+	}
+	scores := func(file []byte) ([]float32, error) { return onnxScores(t.Context(), file, r.Images, "", io.Discard) }
+	fp32 := fp32File(t, r)
+	quantised, err := onnxgraph.Quantise(fp32, scores)
+	require.NoError(t, err)
+	for _, c := range []struct {
+		file      []byte
+		attention string
+		spared    map[string]int
+		limit     float64
+	}{
+		{fp32, "Attention", map[string]int{"MultiHeadAttention": 2, "MatMul": 2 * 3, "Add": 2*3 + 3}, 2e-6},
+		// A last bit can tip a rounding to the next of 255 steps.
+		{quantised, "QAttention", map[string]int{"MultiHeadAttention": 2, "MatMulIntegerToFloat": 2 * 3, "Mul": 2}, 2e-3},
+	} {
+		streamlined, err := onnxgraph.Streamline(c.file)
+		require.NoError(t, err)
+		before, after := operators(t, c.file), operators(t, streamlined)
+		require.Equal(t, 2, after[c.attention])
+		for operator, count := range c.spared {
+			require.Equal(t, count, before[operator]-after[operator], operator)
+		}
+		want, err := scores(c.file)
+		require.NoError(t, err)
+		got, err := scores(streamlined)
+		require.NoError(t, err)
+		require.InDeltaSlice(t, want, got, c.limit, c.attention)
+	}
+}
+
 func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
 	r := request(t, bundle.MultiLabel, "x")
 	r.Images = trainer.InMemory(phantom.Series(12, 64))
@@ -51,7 +87,7 @@ func TestReducedPrecisionsStayCloseWhateverTheBatch(t *testing.T) {
 		require.Less(t, difference, limit, precision)
 		require.Greater(t, difference, limit/100, "%s must really round", precision)
 		if precision == bundle.Int8 {
-			require.Equal(t, 2*6+2, operators(t, file)["MatMulIntegerToFloat"], "of the last block, only the keys and values")
+			require.Equal(t, 2*3+2, operators(t, file)["MatMulIntegerToFloat"], "outside the attentions; of the last block, only the keys and values")
 		}
 
 		batched, err := onnxScores(t.Context(), file, r.Images, "", io.Discard)
