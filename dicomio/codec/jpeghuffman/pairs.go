@@ -7,27 +7,24 @@ const pairBits = 12
 
 // pairTable gives, for the next pairBits bits, the one or two differences that they hold in full.
 type pairTable struct {
-	entries [1 << pairBits]struct {
-		values        [2]uint16
-		length, count uint16
-	}
-	code *table
+	lengths, counts [1 << pairBits]uint8
+	values          [1 << pairBits][2]uint16
+	code            *table
 }
 
 func newPairTable(code *table) *pairTable {
-	pairs := &pairTable{code: code}
-	for pattern := range pairs.entries {
-		entry := &pairs.entries[pattern]
-		for entry.count < 2 {
-			value, length := code.difference(uint64(pattern) << (64 - pairBits + entry.length))
-			if length == 0 || int(entry.length)+length > pairBits {
+	p := &pairTable{code: code}
+	for pattern := range p.values {
+		for ; p.counts[pattern] < 2; p.counts[pattern]++ {
+			value, length := code.difference(uint64(pattern) << (64 - pairBits + p.lengths[pattern]))
+			if length == 0 || int(p.lengths[pattern])+length > pairBits {
 				break
 			}
-			entry.values[entry.count] = uint16(value)
-			entry.length, entry.count = entry.length+uint16(length), entry.count+1
+			p.values[pattern][p.counts[pattern]] = uint16(value)
+			p.lengths[pattern] += uint8(length)
 		}
 	}
-	return pairs
+	return p
 }
 
 // differences decodes into dst until it is full, the position has reached end, or the data fails.
@@ -45,18 +42,28 @@ func (p *pairTable) differences(bits *bitReader, dst []uint16, end int) (done in
 
 // short decodes until a difference is too long for the table, or plain or dst is near its end.
 func (p *pairTable) short(plain []byte, position int, dst []uint16) (done, end int) {
-	const lookups = 57 / pairBits
 	// An entry that holds no value moves nothing, so only the next round needs to test for it.
-	for before := -1; done > before && done+2*lookups <= len(dst) && position>>3+8 <= len(plain); {
-		window := binary.BigEndian.Uint64(plain[position>>3:]) << (position & 7)
-		before = done
-		for range lookups {
-			entry := &p.entries[window>>(64-pairBits)]
-			window <<= entry.length & 63
-			position += int(entry.length)
-			*(*[2]uint16)(dst[done : done+2 : done+2]) = entry.values
-			done += int(entry.count)
-		}
+	for count := 1; count > 0 && done+roundSize <= len(dst) && position>>3+8 <= len(plain); done += count {
+		at := position >> 3
+		r := round{window: binary.BigEndian.Uint64(plain[at:at+8:at+8]) << (position & 7), position: position}
+		out := (*[roundSize]uint16)(dst[done : done+roundSize : done+roundSize])
+		r = p.lookUp(out, p.lookUp(out, p.lookUp(out, p.lookUp(out, r)))) // a window holds 57 bits
+		position, count = r.position, r.count
 	}
 	return done, position
+}
+
+// round is the state of the lookups in one window, and roundSize the room for their values.
+type round struct {
+	window          uint64
+	position, count int
+}
+
+const roundSize = 9
+
+func (p *pairTable) lookUp(out *[roundSize]uint16, r round) round {
+	pattern := r.window >> (64 - pairBits)
+	*(*[2]uint16)(out[r.count&7:]) = p.values[pattern] // the mask spares a bounds check
+	length := int(p.lengths[pattern])
+	return round{r.window << (length & 63), r.position + length, r.count + int(p.counts[pattern])}
 }
