@@ -32,6 +32,8 @@ type greyReader struct {
 	pairs   *pairTable
 	ahead   []*stretch
 	running sync.WaitGroup
+	// unasked counts the samples of the rows to come.
+	unasked int
 }
 
 // worthwhileParts is how many threads should share a scan.
@@ -41,6 +43,7 @@ func worthwhileParts(plain []byte, threads int) int {
 
 // scout divides a scan of the given number of samples, and starts a scout on each part but the first.
 func (g *greyReader) scout(plain []byte, samples, parts int) {
+	g.unasked = samples
 	for part := 1; part < parts; part++ {
 		bits := &bitReader{plain: plain, position: 8 * len(plain) * part / parts}
 		g.pairs.differences(bits, make([]uint16, settling), math.MaxInt)
@@ -61,6 +64,7 @@ func (g *greyReader) scout(plain []byte, samples, parts int) {
 
 // read fills row, unless the data fails.
 func (g *greyReader) read(bits *bitReader, row []uint16) {
+	g.unasked -= len(row)
 	for len(row) > 0 && !bits.failed() {
 		if len(g.ahead) == 0 {
 			row = row[g.pairs.differences(bits, row, math.MaxInt):]
@@ -72,7 +76,11 @@ func (g *greyReader) read(bits *bitReader, row []uint16) {
 		case bits.position > next.start:
 			g.ahead = g.ahead[1:]
 		default:
-			<-next.ready
+			if <-next.ready; len(next.differences) > len(row)+g.unasked {
+				// The scout took padding for codes, so only the true reading can find where the last sample ends.
+				g.ahead = nil
+				continue
+			}
 			count := copy(row, next.differences)
 			if row, next.differences = row[count:], next.differences[count:]; len(next.differences) == 0 {
 				bits.position, g.ahead = next.end, g.ahead[1:]

@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/currimae/currimae/dicomio/codec/jpegstream"
 )
 
 // Tables, as their counts of codes and their symbols.
@@ -73,4 +75,24 @@ func FuzzScouts(f *testing.F) {
 	f.Fuzz(func(t *testing.T, definition, plain []byte, parts, width uint8) {
 		readWithScouts(t, definition, plain, int(parts%5), int(width)+1)
 	})
+}
+
+func TestZerosAfterTheLastSampleAreAllowedOnAnyThreads(t *testing.T) {
+	// Each sample is the byte 1100xxxx: in table K.3, a code of three bits and a value of five.
+	const side = 600
+	coded := noise(side * side)
+	for i := range coded {
+		coded[i] = 0xc0 | coded[i]&15
+	}
+	header := slices.Concat([]byte("\xff\xd8\xff\xc3\x00\x0b\x0c\x02\x58\x02\x58\x01\x01\x11\x00\xff\xc4\x00\x1f\x00"), typical,
+		[]byte("\xff\xda\x00\x08\x01\x01\x00\x01\x00\x00"))
+	for _, zeros := range []int{0, 1, 9, 64, 5000} {
+		stream, err := jpegstream.Parse(slices.Concat(header, coded, make([]byte, zeros), []byte("\xff\xd9")))
+		require.NoError(t, err)
+		want, err := Decode(stream, 1)
+		require.NoError(t, err)
+		got, err := Decode(stream, 2)
+		require.NoError(t, err, "%d zeros", zeros)
+		require.True(t, slices.Equal(want.Pix, got.Pix), "%d zeros", zeros)
+	}
 }
