@@ -60,6 +60,27 @@ func TestAStudyThatTheDestinationFailsHoldsUpNoOther(t *testing.T) {
 	})
 }
 
+func TestNewFailuresDoNotPutOffTheRetries(t *testing.T) {
+	withGateway(t, func(t *testing.T, g *Gateway, pacs *inbox) {
+		var failedOnce atomic.Bool
+		pacs.answer = func(report []byte) error {
+			if bytes.HasPrefix(report, []byte("bad")) || !failedOnce.Swap(true) {
+				return dimse.ProcessingFailure.Err()
+			}
+			return nil
+		}
+		for count := range 200 {
+			if count == 20 {
+				owe(t, g, "results", "unlucky")
+			}
+			owe(t, g, "results", fmt.Sprint("bad ", count))
+			time.Sleep(5 * time.Second)
+		}
+		synctest.Wait()
+		assert.Len(t, pacs.reports, 1, "its turn comes after 20 others, each with a pause of up to 30 s")
+	})
+}
+
 func TestADestinationThatIsDownIsBackedOffAndLosesNothing(t *testing.T) {
 	for _, failure := range []error{errDown, dimse.OutOfResources.Err()} {
 		withGateway(t, func(t *testing.T, g *Gateway, pacs *inbox) {

@@ -54,7 +54,8 @@ func (d Delivery) Objects() ([][]byte, error) {
 	return readArchive(d.spool.archivePath(d.ticket.archive))
 }
 
-// Retry puts the delivery behind all others. Until pause is over, its destination gets only what has not failed yet.
+// Retry puts the delivery behind all others. Until pause is over, or the one that has begun, its destination gets
+// only what has not failed yet.
 func (d Delivery) Retry(pause time.Duration) {
 	d.Retried = true
 	d.spool.outboxes[d.ticket.destination].retry(d, pause)

@@ -31,10 +31,15 @@ func (q *queue[T]) update(change func()) {
 func (q *queue[T]) add(item T) { q.update(func() { q.fresh = append(q.fresh, item) }) }
 func (q *queue[T]) close()     { q.update(func() { q.closed = true }) }
 
-// retry holds back all that has failed for pause, and nothing that is fresh.
+// retry holds back all that has failed for pause, and nothing that is fresh. It never prolongs a pause, or a stream
+// of fresh failures would keep the others from their turn.
 func (q *queue[T]) retry(item T, pause time.Duration) {
-	q.update(func() { q.again, q.againFrom = append(q.again, item), time.Now().Add(pause) })
-	time.AfterFunc(pause, func() { q.update(func() {}) })
+	q.update(func() {
+		if q.again = append(q.again, item); !time.Now().Before(q.againFrom) {
+			q.againFrom = time.Now().Add(pause)
+			time.AfterFunc(pause, func() { q.update(func() {}) })
+		}
+	})
 }
 
 // take waits for an item. There is none once ctx ends, or the queue is closed and has none to hand out now.
