@@ -19,7 +19,7 @@ var layers = []struct {
 	layer    int
 }{
 	{`dicomio|deploy/version`, 1},
-	{`models/(accept|bundle|weights)|training/(dataset|metrics|parallel|phantom|progress)`, 2},
+	{`models/(accept|bundle|durable|weights)|training/(dataset|metrics|parallel|phantom|progress)`, 2},
 	{`models|serve/(engine|memory|onnxrt|scheduler)`, 3},
 	{`training/(pipeline|demo|evaluate|study)|benchmarks`, 5},
 	{`training|export|serve`, 4},

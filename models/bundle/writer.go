@@ -12,6 +12,8 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
+
+	"github.com/currimae/currimae/models/durable"
 )
 
 // Writer stages a bundle beside its destination, so that readers see the old bundle or the whole new one.
@@ -69,7 +71,7 @@ func (w *Writer) Commit(manifest Manifest) error {
 	if err := renameio.WriteFile(path, append(text, '\n'), 0o666, renameio.WithTempDir(w.staging)); err != nil {
 		return err
 	}
-	if err := syncFolder(w.staging); err != nil {
+	if err := durable.SyncFolder(w.staging); err != nil {
 		return err
 	}
 	// Files may have come since Create.
@@ -85,7 +87,7 @@ func (w *Writer) Commit(manifest Manifest) error {
 		return fmt.Errorf("putting the bundle in place of %s: %w", w.destination, err)
 	}
 	defer w.Discard() // the staging folder is now the old bundle
-	return syncFolder(filepath.Dir(w.destination))
+	return durable.SyncFolder(filepath.Dir(w.destination))
 }
 
 // Discard deletes what was staged. It does nothing after Commit, so it can be deferred.
@@ -120,13 +122,4 @@ func holdsBundle(dir string) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-func syncFolder(dir string) error {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return err
-	}
-	defer folder.Close()
-	return folder.Sync()
 }

@@ -73,7 +73,7 @@ func TestScoresEveryFrameAndModelInOrder(t *testing.T) {
 			require.NoError(t, err)
 			scores = append(scores, float32(score))
 		}
-		results, err := scorer.ScorePath(t.Context(), engine.For(model), path)
+		results, err := scorer.ScorePath(t.Context(), servetest.For(model), path)
 		require.NoError(t, err)
 		assert.Equal(t, results[max(0, frame-1)].Scores, scores, "the text must read back exactly")
 		assert.InDeltaSlice(t, spec.Expected(model.Name, servetest.Picture(frame+1)), scores, 1e-5)

@@ -53,7 +53,7 @@ func scoreInLoops(b *testing.B, scorer *engine.Engine, model []*engine.Model, fi
 	for range callers {
 		loops.Go(func() {
 			for started.Add(1) <= int64(b.N) {
-				outcomes, err := scorer.ScoreFiles(b.Context(), engine.For(model...), file)
+				outcomes, err := scorer.ScoreFiles(b.Context(), servetest.For(model...), file)
 				if assert.NoError(b, err) && assert.NoError(b, outcomes[0].Err) {
 					inference.Add(outcomes[0].Results[0].Timing.Inference.Microseconds())
 				}

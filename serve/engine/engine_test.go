@@ -50,7 +50,7 @@ func TestScoresAreTheMeanOfTheMembers(t *testing.T) {
 			config.Observer = gate
 			scorer := servetest.Open(t, config)
 			const picture = servetest.Picture(1)
-			outcomes, err := scorer.ScoreFiles(t.Context(), engine.For(scorer.Models()...), picture.PNG(t))
+			outcomes, err := scorer.ScoreFiles(t.Context(), servetest.For(scorer.Models()...), picture.PNG(t))
 			require.NoError(t, err)
 			require.Len(t, outcomes[0].Results, 5)
 			for _, result := range outcomes[0].Results {
@@ -75,7 +75,7 @@ func TestMixedLoadGivesEveryCallerItsOwnScores(t *testing.T) {
 			callers.Go(func() {
 				picture, model := servetest.Picture(caller+1), scorer.Models()[caller%5]
 				for range 10 {
-					outcomes, err := scorer.ScoreFiles(t.Context(), engine.For(model), picture.PNG(t))
+					outcomes, err := scorer.ScoreFiles(t.Context(), servetest.For(model), picture.PNG(t))
 					if assert.NoError(t, err) && assert.NoError(t, outcomes[0].Err) {
 						assert.InDeltaSlice(t, spec.Expected(model.Name, picture), outcomes[0].Results[0].Scores, tolerance)
 					}
@@ -92,9 +92,9 @@ func TestNetworkThatScalesByItsBatchIsNotBatched(t *testing.T) {
 		scorer := servetest.Open(t, config)
 		soup := models(t, scorer, "soup")
 		dim := slices.Repeat([]float32{0.1}, servetest.Size*servetest.Size)
-		alone, err := scorer.ScoreTensor(t.Context(), engine.For(soup...), dim)
+		alone, err := scorer.ScoreTensor(t.Context(), servetest.For(soup...), dim)
 		require.NoError(t, err)
-		mixed, err := scorer.ScoreTensor(t.Context(), engine.For(soup...), slices.Repeat(slices.Concat(dim, servetest.Picture(1).Input()), 100))
+		mixed, err := scorer.ScoreTensor(t.Context(), servetest.For(soup...), slices.Repeat(slices.Concat(dim, servetest.Picture(1).Input()), 100))
 		require.NoError(t, err)
 		for index := 0; index < len(mixed); index += 2 {
 			require.InDeltaSlice(t, alone[0].Scores, mixed[index].Scores, tolerance)
@@ -107,7 +107,7 @@ func TestFramesKeepTheirOrderAndAFileFailsAloneAndWhole(t *testing.T) {
 	eachScheduler(t, spec, func(t *testing.T, config engine.Config) {
 		scorer := servetest.Open(t, config)
 		frames := []servetest.Picture{1, 2, 3, 4, 5, 6, 7, 8, 9}
-		outcomes, err := scorer.ScoreFiles(t.Context(), engine.For(models(t, scorer, "default")...),
+		outcomes, err := scorer.ScoreFiles(t.Context(), servetest.For(models(t, scorer, "default")...),
 			servetest.DICOM(t, 1, 2, servetest.Black, 4), []byte("not an image"), servetest.DICOM(t, frames...))
 		require.NoError(t, err)
 
@@ -131,7 +131,7 @@ func TestFullQueueRefusesAndGoneCallersAreDropped(t *testing.T) {
 		config.Observer = gate
 		scorer := servetest.Open(t, config)
 		score := func(ctx context.Context) error {
-			_, err := scorer.ScoreTensor(ctx, engine.For(models(t, scorer, "soup")...), servetest.Picture(1).Input())
+			_, err := scorer.ScoreTensor(ctx, servetest.For(models(t, scorer, "soup")...), servetest.Picture(1).Input())
 			return err
 		}
 		var callers sync.WaitGroup
@@ -160,7 +160,7 @@ func TestImageThatCanNeverFitIsRefused(t *testing.T) {
 	config := servetest.Spec{}.Write(t)
 	config.Memory = 1000
 	scorer := servetest.Open(t, config)
-	outcomes, err := scorer.ScoreFiles(t.Context(), engine.For(scorer.Models()...), servetest.Picture(1).PNG(t))
+	outcomes, err := scorer.ScoreFiles(t.Context(), servetest.For(scorer.Models()...), servetest.Picture(1).PNG(t))
 	require.NoError(t, err)
 	assert.ErrorIs(t, outcomes[0].Err, memory.ErrNeverFits)
 }
@@ -169,7 +169,7 @@ func TestTensorMustBeWholeImagesWithinRange(t *testing.T) {
 	scorer := servetest.Open(t, servetest.Spec{}.Write(t))
 	short := servetest.Picture(1).Input()[1:]
 	for _, last := range [][]float32{{}, {-0.01}, {1.01}, {float32(math.NaN())}, {0, 0}} {
-		_, err := scorer.ScoreTensor(t.Context(), engine.For(scorer.Models()...), slices.Concat(short, last))
+		_, err := scorer.ScoreTensor(t.Context(), servetest.For(scorer.Models()...), slices.Concat(short, last))
 		assert.ErrorIs(t, err, engine.ErrBadTensor)
 	}
 }
@@ -181,13 +181,13 @@ func TestNamedBundles(t *testing.T) {
 	}})
 	const picture = servetest.Picture(1)
 	for name, spec := range map[string]servetest.Spec{"default": chest, "chest.ge2": chest, "eye.default": eye} {
-		results, err := scorer.ScoreTensor(t.Context(), engine.For(models(t, scorer, name)...), picture.Input())
+		results, err := scorer.ScoreTensor(t.Context(), servetest.For(models(t, scorer, name)...), picture.Input())
 		require.NoError(t, err)
 		assert.InDeltaSlice(t, spec.Expected("ge2", picture), results[0].Scores, tolerance)
 	}
 	_, err := scorer.Model("ge2")
 	assert.ErrorIs(t, err, engine.ErrUnknownModel)
-	_, err = scorer.ScoreTensor(t.Context(), engine.For(scorer.Models()...), picture.Input())
+	_, err = scorer.ScoreTensor(t.Context(), servetest.For(scorer.Models()...), picture.Input())
 	assert.ErrorContains(t, err, "one bundle")
 	assert.Equal(t, engine.Source{Dir: "runs/lr=3/bundle"}, engine.ParseSource("runs/lr=3/bundle"))
 }

@@ -18,7 +18,7 @@ func TestHeldModelsOutliveAReloadAndAreThenFreed(t *testing.T) {
 	config := old.Write(t)
 	scorer, dir := servetest.Open(t, config), config.Bundles[0].Dir
 	score := func(model *engine.Model) ([]engine.Result, error) {
-		return scorer.ScoreTensor(t.Context(), engine.For(model), picture.Input())
+		return scorer.ScoreTensor(t.Context(), servetest.For(model), picture.Input())
 	}
 	assertScores := func(spec servetest.Spec, model *engine.Model) {
 		results, err := score(model)

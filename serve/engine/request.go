@@ -31,9 +31,6 @@ type Request struct {
 	Landmarks [][]byte
 }
 
-// For is a plain request for some models.
-func For(models ...*Model) Request { return Request{Models: models} }
-
 func (r Request) bundle() *bundle.Bundle { return r.Models[0].Bundle }
 
 // Outcome is what became of one file.

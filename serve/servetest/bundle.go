@@ -124,3 +124,6 @@ func Open(t testing.TB, config engine.Config) *engine.Engine {
 	t.Cleanup(func() { require.NoError(t, scorer.Close()) })
 	return scorer
 }
+
+// For is a plain request for some models.
+func For(models ...*engine.Model) engine.Request { return engine.Request{Models: models} }

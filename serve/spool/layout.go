@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/renameio/v2"
+
+	"github.com/currimae/currimae/models/durable"
 )
 
 // Format is the version of the folder's layout that this release writes.
@@ -107,14 +109,7 @@ func (f folder) names(dir string) (names []string, err error) {
 }
 
 // sync makes the names in a folder of the spool survive a power cut.
-func (f folder) sync(dir string) error {
-	opened, err := os.Open(f.path(dir))
-	if err != nil {
-		return err
-	}
-	defer opened.Close()
-	return opened.Sync()
-}
+func (f folder) sync(dir string) error { return durable.SyncFolder(f.path(dir)) }
 
 // remove takes a file that is gone already for a success.
 func remove(path string) error {

@@ -10,7 +10,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/currimae/currimae/models/bundle"
-	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/servetest"
 	"github.com/currimae/currimae/training/dataset"
 	"github.com/currimae/currimae/training/evaluate"
@@ -90,7 +89,7 @@ func TestTunedThresholdsAreStoredAndServed(t *testing.T) {
 
 	scorer, found := servetest.Open(t, job.Engine), 0
 	for index := 1; index < images; index += 2 {
-		results, err := scorer.ScorePath(t.Context(), engine.For(scorer.Models()...), fmt.Sprintf("data/%d.png", index))
+		results, err := scorer.ScorePath(t.Context(), servetest.For(scorer.Models()...), fmt.Sprintf("data/%d.png", index))
 		require.NoError(t, err)
 		if slices.Contains(results[0].Model.Positive(results[0].Scores), "bacterial") {
 			found++

@@ -14,6 +14,7 @@ import (
 
 	"github.com/google/renameio/v2"
 
+	"github.com/currimae/currimae/models/durable"
 	"github.com/currimae/currimae/models/weights"
 )
 
@@ -38,12 +39,8 @@ func durably(path string, write func() error) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s, and what was saved before is intact: %w", path, err)
 	}
-	folder, err := os.Open(filepath.Dir(path))
-	if err != nil {
-		return err
-	}
-	_ = folder.Sync() // some network file systems cannot
-	return folder.Close()
+	_ = durable.SyncFolder(filepath.Dir(path)) // some network file systems cannot
+	return nil
 }
 
 // ReadJSON decodes a file, and names it in any error.
