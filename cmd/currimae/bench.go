@@ -7,7 +7,6 @@ import (
 
 	"github.com/currimae/currimae/benchmarks/serving"
 	"github.com/currimae/currimae/serve/engine"
-	"github.com/currimae/currimae/serve/memory"
 )
 
 func benchCommand() *cobra.Command {
@@ -21,7 +20,7 @@ func benchCommand() *cobra.Command {
 		Args: needPaths,
 		RunE: func(command *cobra.Command, paths []string) error {
 			job.Engine.Bundles, job.Paths, job.Results = []engine.Source{{Dir: source}}, paths, command.OutOrStdout()
-			memory.LimitHeap(job.Engine.Memory)
+			job.Engine.LimitProcess()
 			return serving.Run(command.Context(), job)
 		},
 	}

@@ -25,7 +25,7 @@ func evalCommand() *cobra.Command {
 			}
 			job.Engine.Bundles, job.Scores = []engine.Source{{Dir: source}}, append(job.Scores, moreScores...)
 			job.Results, job.Progress = command.OutOrStdout(), command.ErrOrStderr()
-			memory.LimitHeap(job.Engine.Memory)
+			job.Engine.LimitProcess()
 			return evaluate.Run(command.Context(), job)
 		},
 	}

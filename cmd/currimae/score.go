@@ -5,7 +5,6 @@ import (
 
 	"github.com/currimae/currimae/serve/batch"
 	"github.com/currimae/currimae/serve/engine"
-	"github.com/currimae/currimae/serve/memory"
 )
 
 func scoreCommand() *cobra.Command {
@@ -20,7 +19,7 @@ func scoreCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, paths []string) error {
 			job.Engine.Bundles, job.Paths = []engine.Source{{Dir: source}}, paths
 			job.Stdin, job.Stdout, job.Progress = command.InOrStdin(), command.OutOrStdout(), command.ErrOrStderr()
-			memory.LimitHeap(job.Engine.Memory)
+			job.Engine.LimitProcess()
 			return batch.Run(command.Context(), job)
 		},
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/currimae/currimae/serve/access"
 	"github.com/currimae/currimae/serve/engine"
 	"github.com/currimae/currimae/serve/gateway"
-	"github.com/currimae/currimae/serve/memory"
 )
 
 func serveCommand() *cobra.Command {
@@ -36,7 +35,7 @@ func serveCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			memory.LimitHeap(options.config.Engine.Memory)
+			options.config.Engine.LimitProcess()
 			return serve.Run(command.Context(), ports, options.config)
 		},
 	}

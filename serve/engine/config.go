@@ -62,6 +62,14 @@ type unobserved struct{}
 func (unobserved) Ran(int)       {}
 func (unobserved) Scored(Result) {}
 
+// LimitProcess holds the whole process, decoders included, to the memory and the cores of c.
+func (c Config) LimitProcess() {
+	memory.LimitHeap(c.withDefaults().Memory)
+	if c.Runtime.Threads > 0 && c.Runtime.Threads < runtime.GOMAXPROCS(0) {
+		runtime.GOMAXPROCS(c.Runtime.Threads)
+	}
+}
+
 func (c Config) withDefaults() Config {
 	c.Precision = cmp.Or(c.Precision, bundle.FP32)
 	c.Runtime.Device = cmp.Or(c.Runtime.Device, onnxrt.CPU)
