@@ -22,9 +22,7 @@ func (m Mapping) Grey(r *raster.Raster) Rows {
 		defer buffers.Put(buffer)
 		rgb := (*buffer)[:3*len(dst)]
 		colours(rgb, x, y)
-		for i := range dst {
-			dst[i] = byte((19595*int(rgb[3*i]) + 38470*int(rgb[3*i+1]) + 7471*int(rgb[3*i+2]) + 1<<15) >> 16)
-		}
+		luma(dst, rgb)
 	}
 }
 
