@@ -155,8 +155,12 @@ func (f *Frame) decodeJPEG(data []byte, m *tone.Mapping, halvings, threads int) 
 	return libjpeg.Decode(stream, ycbcr, max(halvings-1, 0))
 }
 
-// maxLevelsPerStep keeps the rounding of a reduced JPEG 2000 well below one displayed level.
-const maxLevelsPerStep = 0.26
+const (
+	// maxLevelsPerStep keeps the rounding of a reduced JPEG 2000 well below one displayed level.
+	maxLevelsPerStep = 0.26
+	// hopelessClipping in a thumbnail, as from a collimated border, makes a reduced decoding not worth a try.
+	hopelessClipping = 50
+)
 
 func (f *Frame) decodeJPEG2000(data []byte, m *tone.Mapping, halvings, threads int) (*raster.Raster, error) {
 	header, err := jpeg2000.Parse(data)
@@ -172,8 +176,10 @@ func (f *Frame) decodeJPEG2000(data []byte, m *tone.Mapping, halvings, threads i
 	// Averages are meaningless if the codec sees other numbers than the stored values.
 	sameValues := header.Bits <= m.Bits && m.Bits <= 16 && header.Signed == m.Signed
 	if min(halvings, header.Halvings) > 0 && sameValues && m.LevelsPerStep() <= maxLevelsPerStep {
-		if reduced, err := header.Decode(halvings, threads); err != nil || m.Unclipped(reduced) {
-			return reduced, err
+		if thumbnail, err := header.Thumbnail(); err == nil && m.Clipping(thumbnail) < hopelessClipping {
+			if reduced, err := header.Decode(halvings, threads); err != nil || m.Clipping(reduced) <= 1 {
+				return reduced, err
+			}
 		}
 	}
 	return header.Decode(0, threads)

@@ -24,8 +24,8 @@ func (m *Mapping) IsPlain() bool {
 	return m.Bits == 8 && !m.Signed && math.Abs(m.LevelsPerStep()-1) < tolerance && math.Abs(m.share(127.5)-0.5) < tolerance
 }
 
-// Unclipped reports whether next to nothing of a reduced frame was clipped, or will be.
-func (m *Mapping) Unclipped(r *raster.Raster) bool {
+// Clipping measures how much of a reduced frame was clipped, or will be. Up to 1 is next to nothing.
+func (m *Mapping) Clipping(r *raster.Raster) float64 {
 	const (
 		// margin is a share of the window: room for the detail that the reduction has averaged away.
 		margin = 1.0 / 16
@@ -52,5 +52,5 @@ func (m *Mapping) Unclipped(r *raster.Raster) bool {
 			total += int(costs[int(r.Sample(row, x))&(len(costs)-1)])
 		}
 	}
-	return total <= r.Samples()
+	return float64(total) / float64(r.Samples())
 }

@@ -30,16 +30,20 @@ const biasPerHalving = 0.5
 
 // Decode returns the samples, halved in size up to the given number of times.
 func (h *Header) Decode(halvings, threads int) (*raster.Raster, error) {
-	if err := h.checkPackets(); err != nil {
+	if _, err := h.Thumbnail(); err != nil {
 		return nil, err
 	}
-	reduction := resample.Reduction{Halvings: min(halvings, h.Halvings), Taps: synthesis97}
-	decoded, err := decode(h.data, reduction.Halvings, threads)
+	halvings = min(halvings, h.Halvings)
+	decoded, err := decode(h.data, halvings, threads)
 	if err != nil {
 		return nil, err
 	}
 	defer C.opj_image_destroy(decoded)
+	return h.samples(decoded, halvings)
+}
 
+func (h *Header) samples(decoded *C.opj_image_t, halvings int) (*raster.Raster, error) {
+	reduction := resample.Reduction{Halvings: halvings, Taps: synthesis97}
 	size := image.Pt(reduction.Length(h.Size.X), reduction.Length(h.Size.Y))
 	// Two bytes keep the sign of a narrow sample, whatever the Bits Stored of the header.
 	width := h.Bits
@@ -74,17 +78,25 @@ func decode(data []byte, halvings, threads int) (*C.opj_image_t, error) {
 	return decoded, nil
 }
 
+// Thumbnail returns the smallest picture that the codestream holds, or nil if Halvings is 0.
+// Decode has to make it anyway.
+func (h *Header) Thumbnail() (*raster.Raster, error) { return h.thumbnail() }
+
 // checkPackets finds a codestream that was cut between two packets. Beyond the end OpenJPEG reads
 // zeros, which mean empty packets, and returns a blurred picture. So this decodes a thumbnail with ones
 // put there, which no packet header can hold and which a whole codestream never reaches.
-func (h *Header) checkPackets() error {
+func (h *Header) checkPackets() (*raster.Raster, error) {
 	end := len(h.data) - 2
 	probe := slices.Concat(h.data[:end], bytes.Repeat([]byte{0xff, 0x7f}, 16), h.data[end:])
 	binary.BigEndian.PutUint32(probe[h.lastPart+6:], uint32(len(probe)-2-h.lastPart))
-	thumbnail, err := decode(probe, min(h.levels, bits.Len(uint(min(h.Size.X, h.Size.Y)))-1), 1)
-	C.opj_image_destroy(thumbnail)
+	halvings := min(h.levels, bits.Len(uint(min(h.Size.X, h.Size.Y)))-1)
+	thumbnail, err := decode(probe, halvings, 1)
 	if err != nil { // OpenJPEG's words may be about the ones
-		return fault.New(fault.CorruptPixels, "the JPEG 2000 codestream is damaged or incomplete")
+		return nil, fault.New(fault.CorruptPixels, "the JPEG 2000 codestream is damaged or incomplete")
 	}
-	return nil
+	defer C.opj_image_destroy(thumbnail)
+	if h.Halvings == 0 {
+		return nil, nil
+	}
+	return h.samples(thumbnail, halvings)
 }

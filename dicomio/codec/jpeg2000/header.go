@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"image"
 	"slices"
+	"sync"
 
 	"github.com/currimae/currimae/dicomio/fault"
 	"github.com/currimae/currimae/dicomio/raster"
@@ -56,6 +57,7 @@ type Header struct {
 	layers int
 	// levels is the least number of wavelet levels in any tile, and lastPart the place of the last tile-part.
 	levels, lastPart int
+	thumbnail        func() (*raster.Raster, error)
 }
 
 // Parse checks the headers of a codestream, and that each of its tiles is present.
@@ -68,6 +70,7 @@ func Parse(data []byte) (*Header, error) {
 		return nil, errHeader
 	}
 	h := &Header{data: data, levels: maxLevels}
+	h.thumbnail = sync.OnceValues(h.checkPackets)
 	rest, err := h.readSegments(data[2:], markerSOT)
 	if err != nil {
 		return nil, err
