@@ -7,10 +7,10 @@ func (m Mapping) RGB(r *raster.Raster) Rows {
 	if m.Model == Palette {
 		return m.paletteRows(r)
 	}
-	m.Bits = min(m.Bits, r.Bits)
-	if m.Model == RGB && r.Bytes == 1 && m.Bits == 8 {
+	if m.showsAsStored(r) {
 		return copiedRows(r)
 	}
+	m.Bits = min(m.Bits, r.Bits)
 	white := float64(int(1)<<m.Bits - 1)
 	neutral := float64(int(1)<<(m.Bits-1)) / white
 	return func(dst []byte, x, y int) {
@@ -27,6 +27,10 @@ func (m Mapping) RGB(r *raster.Raster) Rows {
 			dst[i], dst[i+1], dst[i+2] = level(c[0]), level(c[1]), level(c[2])
 		}
 	}
+}
+
+func (m *Mapping) showsAsStored(r *raster.Raster) bool {
+	return m.Model == RGB && r.Bytes == 1 && min(m.Bits, r.Bits) == 8
 }
 
 // paletteRows follows PS3.3 C.7.6.3.1.5.

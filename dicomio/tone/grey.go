@@ -16,6 +16,9 @@ func (m Mapping) Grey(r *raster.Raster) Rows {
 	if m.Model == Grey {
 		return m.greyRows(r)
 	}
+	if m.showsAsStored(r) {
+		return func(dst []byte, x, y int) { luma(dst, r.Row(y)[3*x:]) }
+	}
 	colours, buffers := m.RGB(r), &sync.Pool{New: func() any { return new(make([]byte, 3*r.Size.X)) }}
 	return func(dst []byte, x, y int) {
 		buffer := buffers.Get().(*[]byte)
