@@ -39,8 +39,11 @@ func durably(path string, write func() error) error {
 	if err != nil {
 		return fmt.Errorf("cannot save %s, and what was saved before is intact: %w", path, err)
 	}
-	_ = durable.SyncFolder(filepath.Dir(path)) // some network file systems cannot
-	return nil
+	err = durable.SyncFolder(filepath.Dir(path))
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && failure.Op == "sync" {
+		return nil // some network file systems cannot
+	}
+	return err
 }
 
 // ReadJSON decodes a file, and names it in any error.
