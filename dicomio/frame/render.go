@@ -122,7 +122,8 @@ func (j job) run(data []byte) (done result) {
 	size := j.Frame.Orientation.Size(j.Frame.Size)
 	switch {
 	case j.View != View{}:
-		source := resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r), Threads: j.Threads}
+		threads := min(j.Threads, runtime.GOMAXPROCS(0)) // in a worker, only C has several
+		source := resample.Source{Size: size, Reduction: r.Reduction, Row: mapping.Grey(r), Threads: threads}
 		done.Grey = resample.Crop(source, j.View.Size, j.View.Crop)
 		if j.View.Picture > 0 {
 			done.Picture = shrunk(source, j.View.Picture)
